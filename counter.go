@@ -1,0 +1,136 @@
+package atomiccounter
+
+import (
+	"sync/atomic"
+
+	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
+)
+
+// An Int64 is a counter that many goroutines can add to at once without
+// slowing each other down. It wraps around as an int64 does. The package
+// documentation says what its methods promise about order.
+//
+// The zero value is a counter at zero. Like an atomic.Int64, an Int64 should
+// not be copied, and go vet reports copies.
+type Int64 struct {
+	// top caches the tallest of shared's columns. Any adder may store it, and
+	// any column will do. It is one word, so that even a racing copy cannot
+	// pair one column's address with another's height.
+	top atomic.Pointer[cell.Column[atomic.Int64]]
+
+	// shared is nil until the first write, and then never changes.
+	shared atomic.Pointer[state]
+}
+
+// state is a counter's value: base plus every cell.
+type state struct {
+	cells cell.Set[atomic.Int64] // each written only by the P that owns it
+
+	// Swap writes these, under cells.Mutex.
+	base       atomic.Int64
+	generation atomic.Uint64 // odd while a Swap is under way
+}
+
+// MakeInt64 returns a counter at zero. It differs from the zero value only in
+// that a copy of it is the same counter.
+func MakeInt64() (c Int64) {
+	c.shared.Store(new(state))
+	return
+}
+
+// Add adds n to the counter. It is not a synchronising operation: it orders
+// none of the caller's other reads and writes.
+func (c *Int64) Add(n int64) { add(c, n) }
+
+// Inc is Add(1).
+func (c *Int64) Inc() { add(c, 1) }
+
+// Dec is Add(-1).
+func (c *Int64) Dec() { add(c, -1) }
+
+// Read returns the counter's value. It includes every Add that happens before
+// the call, and any subset of those that are concurrent with it.
+func (c *Int64) Read() int64 {
+	s := c.shared.Load()
+	if s == nil {
+		return 0
+	}
+	// An old base with cells from after a Swap would count adds on both sides.
+	if generation := s.generation.Load(); generation%2 == 0 {
+		value := s.base.Load()
+		for word := range s.cells.All() {
+			value += word.Load()
+		}
+		if s.generation.Load() == generation {
+			return value
+		}
+	}
+	return s.readLocked()
+}
+
+// Set sets the counter to n. It is Swap with the result dropped.
+func (c *Int64) Set(n int64) { c.Swap(n) }
+
+// Swap sets the counter to n and returns the value it had. A concurrent Add
+// counts either in the result or on top of n, never in both. Swaps take effect
+// one at a time, and each happens before any Read or Swap that observes it.
+func (c *Int64) Swap(n int64) int64 {
+	s := c.state()
+	mu := s.cells.Mutex()
+	mu.Lock()
+	defer mu.Unlock()
+
+	s.generation.Add(1)
+	sum := s.sum()
+	old := s.base.Swap(n-sum) + sum
+	s.generation.Add(1)
+	return old
+}
+
+// readLocked is Read for one that met a Swap. It waits instead of retrying, so
+// a stream of Swaps cannot starve it.
+func (s *state) readLocked() int64 {
+	mu := s.cells.Mutex()
+	mu.Lock()
+	defer mu.Unlock()
+	return s.base.Load() + s.sum()
+}
+
+func (s *state) sum() (sum int64) {
+	for word := range s.cells.All() {
+		sum += word.Load()
+	}
+	return sum
+}
+
+func (c *Int64) state() *state {
+	if c.shared.Load() == nil {
+		c.shared.CompareAndSwap(nil, new(state))
+	}
+	return c.shared.Load()
+}
+
+// addGeneric is the generic tier's Add, and the assembly's slow path, where
+// its prologue also answers the scheduler's request to preempt.
+func addGeneric(c *Int64, n int64) {
+	if top := c.top.Load(); top != nil {
+		if p := rt.Pin(); top.Has(p) {
+			cell.OwnerAdd(top.Cell(p), n)
+			rt.Unpin()
+			return
+		}
+		rt.Unpin()
+	}
+	c.addUncached(n)
+}
+
+// addUncached adds through the shared state, and refreshes the cache.
+func (c *Int64) addUncached(n int64) {
+	s := c.state()
+	cell.OwnerAdd(s.cells.Pin(1), n)
+	rt.Unpin()
+	if mayCacheTop() {
+		c.top.Store(s.cells.Tallest())
+	}
+}

@@ -1,0 +1,262 @@
+package atomiccounter_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/testkit"
+)
+
+var addedBeforeMain = func() *atomiccounter.Int64 {
+	c := new(atomiccounter.Int64)
+	c.Add(40)
+	return c
+}()
+
+func init() { addedBeforeMain.Add(2) }
+
+func TestAddsDuringInitialisationCount(t *testing.T) {
+	testkit.Equal(t, "Read", addedBeforeMain.Read(), 42)
+}
+
+func TestMatchesAnInt64(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	values := []int64{0, 1, -1, 1 << 32, math.MaxInt64, math.MinInt64}
+	var c atomiccounter.Int64
+	var want int64
+	for step := range 10_000 {
+		n := values[random.IntN(len(values))] + random.Int64N(3)
+		switch random.IntN(8) {
+		case 0:
+			c.Set(n)
+			want = n
+		case 1:
+			testkit.Equal(t, "Swap", c.Swap(n), want)
+			want = n
+		case 2:
+			c.Inc()
+			want++
+		case 3:
+			c.Dec()
+			want--
+		default:
+			c.Add(n)
+			want += n
+		}
+		if got := c.Read(); got != want {
+			t.Fatalf("step %d: Read = %d, want %d", step, got, want)
+		}
+	}
+}
+
+func TestZeroValueFirstUsedByManyAtOnce(t *testing.T) {
+	testkit.SetProcs(t, 8)
+	counters := make([]atomiccounter.Int64, 20_000)
+	testkit.Parallel(8, func(int) {
+		for i := range counters {
+			counters[i].Inc()
+		}
+	})
+	for i := range counters {
+		if got := counters[i].Read(); got != 8 {
+			t.Fatalf("counter %d = %d, want 8", i, got)
+		}
+	}
+}
+
+// lostAdds is the stress test: it returns how far short of 8,000,000 the total
+// falls after that many calls of inc.
+func lostAdds(t *testing.T, inc func(), total func() int64) int64 {
+	testkit.Churn(t, 8, 1_000_000, func(int, int) { inc() })
+	return 8_000_000 - total()
+}
+
+func TestNoAddIsLost(t *testing.T) {
+	var c atomiccounter.Int64
+	testkit.Equal(t, "lost adds", lostAdds(t, c.Inc, c.Read), 0)
+}
+
+// The negative control. This add can be preempted between finding its cell and
+// writing it, which the real one cannot; the yield only widens the window.
+func TestStressCatchesAPreemptibleAdd(t *testing.T) {
+	var cells [64]int64
+	lost := lostAdds(t, func() { preemptibleInc(&cells) }, func() (sum int64) {
+		for _, cell := range cells {
+			sum += cell
+		}
+		return sum
+	})
+	if lost == 0 {
+		t.Error("the stress test passed an add that is unsafe")
+	}
+}
+
+//go:norace
+func preemptibleInc(cells *[64]int64) {
+	cell := &cells[atomiccounter.ProcID()]
+	old := *cell
+	if old%4096 == 0 {
+		runtime.Gosched()
+	}
+	*cell = old + 1
+}
+
+func TestSwapTakesEachAddOnce(t *testing.T) {
+	var c atomiccounter.Int64
+	var taken atomic.Int64
+	drain := func() {
+		for range 20 {
+			taken.Add(c.Swap(0))
+		}
+		runtime.Gosched()
+	}
+	stopFirst, stopSecond := testkit.Repeat(drain), testkit.Repeat(drain)
+	lost := lostAdds(t, c.Inc, func() int64 {
+		stopFirst()
+		stopSecond()
+		return taken.Load() + c.Read()
+	})
+	testkit.Equal(t, "lost adds", lost, 0)
+}
+
+func TestReadingsNeverFall(t *testing.T) {
+	var c atomiccounter.Int64
+	var last int64
+	defer testkit.Repeat(func() {
+		now := c.Read()
+		if now < last {
+			t.Errorf("Read fell from %d to %d", last, now)
+		}
+		last = now
+		runtime.Gosched()
+	})()
+	testkit.Churn(t, 8, 300_000, func(int, int) { c.Inc() })
+}
+
+// The counter only ever holds 0 or 1. A Read that pairs the base from before a
+// Swap with a cell from after it sees more.
+func TestReadDoesNotStraddleASwap(t *testing.T) {
+	testkit.SetProcs(t, 64) // a tall column makes a Read long
+	var c atomiccounter.Int64
+	defer testkit.Repeat(func() {
+		c.Inc()
+		c.Swap(0)
+	})()
+	for start := time.Now(); time.Since(start) < 200*time.Millisecond; {
+		if got := c.Read(); got != 0 && got != 1 {
+			t.Fatalf("Read = %d, want 0 or 1", got)
+		}
+	}
+}
+
+// With one P, nothing else runs unless the adder can be preempted.
+func TestLoopingAdderLetsOthersRun(t *testing.T) {
+	testkit.SetProcs(t, 1)
+	var c atomiccounter.Int64
+	defer testkit.Repeat(func() {
+		for range 1000 {
+			c.Inc()
+		}
+	})()
+	for range 3 {
+		before := c.Read()
+		testkit.Eventually(t, "a timer fires after more adds", func() bool { return c.Read() > before })
+		runtime.GC()
+	}
+}
+
+// A total that crosses multiples of 2^32 on every add shows any torn word.
+func TestMisalignedCounterNeverReadsTorn(t *testing.T) {
+	const step = 1<<32 - 1
+	var s struct {
+		_ bool
+		c atomiccounter.Int64
+	}
+	defer testkit.Repeat(func() { s.c.Add(step) })()
+	for start := time.Now(); time.Since(start) < 100*time.Millisecond; {
+		if got := s.c.Read(); got%step != 0 {
+			t.Fatalf("Read = %#x, which is no multiple of %#x", got, int64(step))
+		}
+	}
+}
+
+// copyOf copies c behind the backs of vet and the race detector.
+//
+//go:norace
+//go:noinline
+func copyOf(c *atomiccounter.Int64) *atomiccounter.Int64 {
+	type words [2]unsafe.Pointer
+	copied := new(atomiccounter.Int64)
+	*(*words)(unsafe.Pointer(copied)) = *(*words)(unsafe.Pointer(c))
+	return copied
+}
+
+func TestCopyOfMakeInt64IsTheSameCounter(t *testing.T) {
+	c := atomiccounter.MakeInt64()
+	early := copyOf(&c)
+	testkit.Churn(t, 4, 10_000, func(int, int) {
+		c.Inc()
+		early.Inc()
+	})
+	testkit.Equal(t, "the original", c.Read(), 80_000)
+	testkit.Equal(t, "the copy", early.Swap(5), 80_000)
+	testkit.Equal(t, "the original after the copy's Swap", c.Read(), 5)
+}
+
+func TestRacingCopiesStayInTheirCells(t *testing.T) {
+	if testkit.Race {
+		t.Skip("the test races on purpose")
+	}
+	var counters [64]*atomiccounter.Int64
+	for i := range counters {
+		c := atomiccounter.MakeInt64()
+		counters[i] = &c
+	}
+	testkit.Churn(t, 8, 1000, func(int, int) {
+		for i, c := range counters {
+			copyOf(c).Add(int64(i))
+		}
+	})
+	for i, c := range counters {
+		testkit.Equal(t, "Read", c.Read(), 8000*int64(i))
+	}
+}
+
+func TestNilCounterPanics(t *testing.T) {
+	var c *atomiccounter.Int64
+	for _, method := range []func(){
+		func() { c.Add(1) }, func() { c.Inc() }, func() { c.Dec() },
+		func() { c.Read() }, func() { c.Set(1) }, func() { c.Swap(1) },
+	} {
+		testkit.Panics(t, "nil pointer dereference", method)
+	}
+	runtime.GC() // fatal if a panic left the goroutine pinned
+}
+
+func TestNoAllocations(t *testing.T) {
+	var c atomiccounter.Int64
+	testkit.NoAllocs(t, "Read of the zero value", func() { c.Read() })
+	testkit.NoAllocs(t, "Add, Read and Swap", func() {
+		c.Add(1)
+		c.Swap(c.Read())
+	})
+}
+
+func TestDroppedCountersAreFreed(t *testing.T) {
+	before := testkit.LiveHeap()
+	counters := make([]atomiccounter.Int64, 100_000)
+	for i := range counters {
+		counters[i].Inc()
+	}
+	held := testkit.LiveHeap() - before
+	runtime.KeepAlive(counters)
+	if left := testkit.LiveHeap() - before; left > held/20 {
+		t.Errorf("%d of %d bytes are still held", left, held)
+	}
+}

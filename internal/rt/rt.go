@@ -1,0 +1,24 @@
+// Package rt holds every function that the module takes from the runtime by
+// linkname. The runtime marks each as one that it will not remove or change
+// (go.dev/issue/67401), so users pass no linker flags.
+package rt
+
+import _ "unsafe" // for go:linkname
+
+// Pin keeps the calling goroutine on its P until Unpin, and returns the P's
+// id. In between, the caller must not block, allocate, fault or run user code.
+//
+//go:linkname Pin runtime.procPin
+func Pin() int
+
+// Unpin undoes Pin.
+//
+//go:linkname Unpin runtime.procUnpin
+func Unpin()
+
+// ProcID returns the id of the P that the caller was on a moment ago.
+func ProcID() int {
+	p := Pin()
+	Unpin()
+	return p
+}

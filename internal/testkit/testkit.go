@@ -1,0 +1,118 @@
+// Package testkit holds what the tests of several packages share.
+package testkit
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// Parallel runs work(0) to work(n-1), each on a goroutine of its own. They
+// start together, and Parallel waits for them all.
+func Parallel(n int, work func(i int)) {
+	var wg sync.WaitGroup
+	start := make(chan struct{})
+	wg.Add(n)
+	for i := range n {
+		go func() {
+			defer wg.Done()
+			<-start
+			work(i)
+		}()
+	}
+	close(start)
+	wg.Wait()
+}
+
+// Repeat calls step on another goroutine, at least once, until stop is called.
+// Stop waits for the last step, and may be called again.
+func Repeat(step func()) (stop func()) {
+	var stopped atomic.Bool
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for step(); !stopped.Load(); step() {
+		}
+	}()
+	return func() {
+		stopped.Store(true)
+		<-done
+	}
+}
+
+// SetProcs sets GOMAXPROCS until the test ends.
+func SetProcs(t testing.TB, n int) {
+	old := runtime.GOMAXPROCS(n)
+	t.Cleanup(func() { runtime.GOMAXPROCS(old) })
+}
+
+// Churn has each of n goroutines call step rounds times, while GOMAXPROCS goes
+// from 2 to 64 to 1 and back to 2 and the collector runs. Goroutine 0 makes
+// the changes as it goes, so they fall inside the run on any machine.
+func Churn(t testing.TB, n, rounds int, step func(goroutine, round int)) {
+	SetProcs(t, 2)
+	changes := []int{64, 1, 2}
+	quarter := max(1, rounds/4)
+	Parallel(n, func(goroutine int) {
+		for round := range rounds {
+			if goroutine == 0 && round > 0 && round%quarter == 0 && len(changes) > 0 {
+				runtime.GOMAXPROCS(changes[0])
+				runtime.GC()
+				changes = changes[1:]
+			}
+			step(goroutine, round)
+			if round%(quarter/8+1) == 0 {
+				runtime.Gosched() // keep the goroutines abreast, and move them between Ps
+			}
+		}
+	})
+}
+
+// LiveHeap returns the bytes that survive a collection.
+func LiveHeap() int64 {
+	runtime.GC()
+	runtime.GC() // the first only ages what pools hold
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+// Eventually waits for done to return true, and fails the test if it never does.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(50 * time.Microsecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// Panics checks that f panics with a message that contains want.
+func Panics(t testing.TB, want string, f func()) {
+	t.Helper()
+	defer func() {
+		t.Helper()
+		if got := recover(); got == nil || !strings.Contains(fmt.Sprint(got), want) {
+			t.Errorf("panicked with %v, want %q", got, want)
+		}
+	}()
+	f()
+}
+
+// Equal checks that got is want.
+func Equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s = %v, want %v", what, got, want)
+	}
+}
+
+// NoAllocs checks that f, once it has run, allocates nothing.
+func NoAllocs(t *testing.T, what string, f func()) {
+	t.Helper()
+	Equal(t, "allocations in "+what, testing.AllocsPerRun(100, f), 0)
+}
