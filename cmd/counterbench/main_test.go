@@ -1,0 +1,63 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/testkit"
+)
+
+func output(t *testing.T, args string) (out, progress string) {
+	opts, err := parseFlags(strings.Fields(args), io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var stdout, stderr strings.Builder
+	if err := run(opts, &stdout, &stderr); err != nil {
+		t.Fatal(err)
+	}
+	return stdout.String(), stderr.String()
+}
+
+func TestTable(t *testing.T) {
+	out, progress := output(t, "-time 1ns -goroutines 3")
+	for _, want := range []string{"CPU", "Cache line", "GOMAXPROCS", atomiccounter.Implementation(), "Add", "Read", "sync.Mutex", "█"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("no %q in:\n%s", want, out)
+		}
+	}
+	if !strings.Contains(progress, " 50%") {
+		t.Errorf("progress was %q", progress)
+	}
+}
+
+func TestJSON(t *testing.T) {
+	out, _ := output(t, "-json -time 20ms -goroutines 4,1,4")
+	var got report
+	if err := json.Unmarshal([]byte(out), &got); err != nil {
+		t.Fatal(err)
+	}
+	testkit.Equal(t, "results", len(got.Results), 2*2*4)
+	testkit.Equal(t, "the first goroutine count", got.Results[0].Goroutines, 1)
+	testkit.Equal(t, "ours against itself", got.Results[0].VsOurs, 1)
+}
+
+func TestBadFlagsGetOneLine(t *testing.T) {
+	for _, args := range []string{"-time 0", "-time -1s", "-time soon", "-goroutines 0", "-goroutines 1,,2", "-goroutines 100001", "-what", "extra"} {
+		_, err := parseFlags(strings.Fields(args), io.Discard)
+		if err == nil || strings.Contains(err.Error(), "\n") || !strings.Contains(err.Error(), strings.Fields(args)[0]) {
+			t.Errorf("%s: got error %v", args, err)
+		}
+	}
+}
+
+func TestWrongTotalIsAnError(t *testing.T) {
+	lossy := entrant{"lossy", summed(func(n int) int64 { return int64(n) - 1 })}
+	err := run(options{time: 1, goroutines: []int{2}, contests: []contest{{"Add", []entrant{lossy}}}}, io.Discard, io.Discard)
+	if err == nil || !strings.Contains(err.Error(), "wrong total") {
+		t.Errorf("got error %v", err)
+	}
+}
