@@ -1,0 +1,122 @@
+package bench
+
+import (
+	"math/rand/v2"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/atomiccounter/atomiccounter/internal/testkit"
+)
+
+// A loop does an operation n times. Each implementation writes its own, so
+// that its operation inlines as it would for a user.
+type loop = func(n int)
+
+// An impl is one way to do an operation. Its setup is not timed.
+type impl struct {
+	name  string
+	setup func() loop
+}
+
+// compare times each impl with its operations shared among goroutines. The
+// time for an operation is wall time over the operations of all together.
+func compare(b *testing.B, row string, goroutines int, impls ...impl) {
+	compareAt(b, runtime.GOMAXPROCS(0), row, goroutines, impls...)
+}
+
+// compareAt is compare with GOMAXPROCS set to procs.
+func compareAt(b *testing.B, procs int, row string, goroutines int, impls ...impl) {
+	for _, im := range impls {
+		setup := sync.OnceValue(im.setup)
+		b.Run(row+"/impl="+im.name, func(b *testing.B) {
+			testkit.SetProcs(b, procs)
+			run := setup()
+			b.ResetTimer()
+			share(b.N, goroutines, run)
+		})
+	}
+}
+
+// share deals n operations out in batches, so that all goroutines end together.
+func share(n, goroutines int, run loop) {
+	batch := min(10_000, n/goroutines/8+1)
+	left := alone[atomic.Int64]()
+	left.Store(int64(n))
+	testkit.Parallel(goroutines, func(int) {
+		for {
+			mine := min(batch, int(left.Add(int64(-batch)))+batch)
+			if mine <= 0 {
+				return
+			}
+			run(mine)
+		}
+	})
+}
+
+// alone returns a T with no neighbour in its cache lines.
+func alone[T any]() *T {
+	return &new(struct {
+		_     [256]byte
+		value T
+		_     [256]byte
+	}).value
+}
+
+// repeat calls operation n times. It inlines, with its argument.
+func repeat(n int, operation func()) {
+	for range n {
+		operation()
+	}
+}
+
+// scatter calls operation n times, with indexes below size in an order that no
+// prefetcher follows. It inlines, with its argument.
+func scatter(n, size int, x uint32, operation func(i int)) {
+	for range n {
+		x = x*1664525 + 1013904223
+		operation(int(uint64(x) * uint64(size) >> 32))
+	}
+}
+
+// seed is a starting point for scatter.
+var seed = rand.Uint32
+
+// many returns size values from create.
+func many[T any](size int, create func() T) []T {
+	values := make([]T, size)
+	for i := range values {
+		values[i] = create()
+	}
+	return values
+}
+
+// warm runs the loop on every P, so that first use is not timed.
+func warm(n int, run loop) loop {
+	testkit.Parallel(runtime.GOMAXPROCS(0), func(int) { run(n) })
+	return run
+}
+
+// summing makes a loop of a read, whose results it keeps alive.
+func summing[T int64 | uint64 | float64](n int, read func() T) {
+	var sum T
+	for range n {
+		sum += read()
+	}
+	runtime.KeepAlive(sum)
+}
+
+// footprint reports the live bytes of each of count things that build makes.
+func footprint(b *testing.B, name string, count int, build func(count int) any) {
+	measure := sync.OnceValue(func() float64 {
+		before := testkit.LiveHeap()
+		things := build(count)
+		defer runtime.KeepAlive(things)
+		return float64(max(0, testkit.LiveHeap()-before)) / float64(count)
+	})
+	b.Run(name, func(b *testing.B) {
+		b.ReportMetric(measure(), "B/each")
+		b.ReportMetric(0, "ns/op")
+	})
+}
