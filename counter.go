@@ -59,7 +59,7 @@ func (c *Int64) Read() int64 {
 	// An old base with cells from after a Swap would count adds on both sides.
 	if generation := s.generation.Load(); generation%2 == 0 {
 		value := s.base.Load()
-		for word := range s.cells.All() {
+		for word := range s.cells.All() { // s.sum would not inline
 			value += word.Load()
 		}
 		if s.generation.Load() == generation {

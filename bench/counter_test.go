@@ -85,8 +85,8 @@ func addMany(size int) []impl {
 			return warm(size, func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
 		}},
 		{"model-mhash", func() loop {
-			c := make([]mHash, min(size, 100_000)) // 4 KB each
-			return warm(8*len(c), func(n int) { scatter(n, len(c), seed(), func(i int) { c[i].Add(1) }) })
+			c := make([]mHash, size) // 4 KB each
+			return warm(8*size, func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
 		}},
 		{"model-longadder", func() loop {
 			c := make([]longAdder, size)
@@ -160,7 +160,7 @@ func BenchmarkRead(b *testing.B) {
 // another goroutine does nothing but add.
 func BenchmarkWorldStop(b *testing.B) {
 	for _, im := range []impl{addOne[0], addOne[2]} {
-		b.Run("adders=1/impl="+im.name, func(b *testing.B) {
+		runAs(b, "adders=1/impl="+im.name, func(b *testing.B) {
 			run, laps := im.setup(), alone[atomic.Int64]()
 			defer testkit.Repeat(func() {
 				laps.Add(1)

@@ -3,6 +3,7 @@ package bench
 import (
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -30,12 +31,22 @@ func compare(b *testing.B, row string, goroutines int, impls ...impl) {
 func compareAt(b *testing.B, procs int, row string, goroutines int, impls ...impl) {
 	for _, im := range impls {
 		setup := sync.OnceValue(im.setup)
-		b.Run(row+"/impl="+im.name, func(b *testing.B) {
+		runAs(b, row+"/impl="+im.name, func(b *testing.B) {
 			testkit.SetProcs(b, procs)
 			run := setup()
 			b.ResetTimer()
 			share(b.N, goroutines, run)
 		})
+	}
+}
+
+// runAs is b.Run, except that a build for the generic tier runs only ours, under
+// a name of its own. Peers are timed in the default build, as users have them.
+func runAs(b *testing.B, name string, f func(*testing.B)) {
+	if !testkit.PureGo {
+		b.Run(name, f)
+	} else if strings.HasSuffix(name, "impl=ours") {
+		b.Run(name+"-generic", f)
 	}
 }
 
@@ -115,6 +126,9 @@ func footprint(b *testing.B, name string, count int, build func(count int) any) 
 		defer runtime.KeepAlive(things)
 		return float64(max(0, testkit.LiveHeap()-before)) / float64(count)
 	})
+	if testkit.PureGo {
+		return // both tiers store the same
+	}
 	b.Run(name, func(b *testing.B) {
 		b.ReportMetric(measure(), "B/each")
 		b.ReportMetric(0, "ns/op")

@@ -83,8 +83,10 @@ func (s *Set[T]) All() iter.Seq[*T] {
 			at = *grown
 		}
 		for at.column != nil {
-			for p := range int(at.column.rows) {
-				if !yield(at.column.Cell(p)) {
+			cell, stride := unsafe.Pointer(at.column), at.column.stride
+			for rows := at.column.rows; rows > 0; rows-- {
+				cell = unsafe.Add(cell, stride)
+				if !yield((*T)(cell)) {
 					return
 				}
 			}

@@ -1,0 +1,54 @@
+package verify
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/atomiccounter/atomiccounter"
+
+func TestVetReportsCopies(t *testing.T) {
+	source, err := os.ReadFile("testdata/copies/copies.go")
+	check(t, err)
+	out, _ := command("go vet ./testdata/copies").CombinedOutput()
+	for i, line := range strings.Split(string(source), "\n") {
+		reported := strings.Contains(string(out), fmt.Sprintf("copies.go:%d:", i+1))
+		if reported != strings.HasSuffix(line, "// reported") {
+			t.Errorf("reported is %v for: %s\n%s", reported, line, out)
+		}
+	}
+}
+
+func TestFastPathsInline(t *testing.T) {
+	for _, goBuild := range []string{"GOARCH=amd64 go build", "GOARCH=arm64 go build", "go build -tags=purego"} {
+		out := run(t, command(goBuild+" -C .. -gcflags=-m ./..."))
+		for _, name := range []string{"(*Int64).Add", "(*Int64).Inc", "(*Int64).Dec", "ProcID"} {
+			if !strings.Contains(out, "can inline "+name+"\n") {
+				t.Errorf("%s: %s does not inline", goBuild, name)
+			}
+		}
+	}
+}
+
+func TestRaceDetectorStillSeesUsersRaces(t *testing.T) {
+	for _, tags := range []string{"-tags=", "-tags=purego"} {
+		for _, operation := range []string{"Add"} {
+			out, _ := command("go run -race", tags, "./testdata/hidden", operation).CombinedOutput()
+			contains(t, string(out), "DATA RACE")
+		}
+	}
+}
+
+func TestRootStaysSmall(t *testing.T) {
+	modules := run(t, command("go list -C .. -m -f {{.Path}} all"))
+	if want := module + "\ngithub.com/klauspost/cpuid/v2\ngolang.org/x/sys\n"; modules != want {
+		t.Errorf("the root needs these modules:\n%swant:\n%s", modules, want)
+	}
+	heavy := regexp.MustCompile(`(?m)^(encoding/json|log/slog|expvar|net/http)$`)
+	if found := heavy.FindAllString(run(t, command("go list -deps", module)), -1); found != nil {
+		t.Errorf("the root imports %v", found)
+	}
+}
