@@ -60,6 +60,8 @@ func idsAgree() bool {
 // no such cell, or if the scheduler wants the goroutine to stop.
 func add(c *Int64, n int64)
 
+var _ = addGeneric // a use that linters can see
+
 // procID returns g.m.p.id, or jumps to procIDGeneric if useAsm is false.
 func procID() int
 
