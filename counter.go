@@ -12,7 +12,8 @@ import (
 // documentation says what its methods promise about order.
 //
 // The zero value is a counter at zero. Like an atomic.Int64, an Int64 should
-// not be copied, and go vet reports copies.
+// not be copied, and go vet reports copies. Reset it with Set: assigning to a
+// counter that is in use is a data race, and can disconnect it for good.
 type Int64 struct {
 	// top caches the tallest of shared's columns. Any adder may store it, and
 	// any column will do. It is one word, so that even a racing copy cannot
@@ -40,7 +41,8 @@ func MakeInt64() (c Int64) {
 }
 
 // Add adds n to the counter. It is not a synchronising operation: it orders
-// none of the caller's other reads and writes.
+// none of the caller's other reads and writes. The first Add, and the first
+// after GOMAXPROCS has risen, may allocate and briefly take a lock.
 func (c *Int64) Add(n int64) { add(c, n) }
 
 // Inc is Add(1).

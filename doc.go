@@ -15,7 +15,7 @@
 //   - A Read or Swap includes every Add that happens before it, and none that
 //     it happens before. A concurrent Add is included whole or not at all, and
 //     is never lost: if a Swap misses it, it counts toward the new value.
-//   - A Read is not a snapshot. It may include one concurrent Add and miss an
+//   - Neither is a snapshot. It may include one concurrent Add and miss an
 //     earlier one, so when some are negative it may return a value that the
 //     counter never held. When none is negative, and short of a Set, a Swap or
 //     a wrap, a Read returns no less than any Read that happens before it.
