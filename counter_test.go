@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
 
@@ -210,7 +211,7 @@ func TestCopyOfMakeInt64IsTheSameCounter(t *testing.T) {
 }
 
 func TestRacingCopiesStayInTheirCells(t *testing.T) {
-	if testkit.Race {
+	if rt.Race {
 		t.Skip("the test races on purpose")
 	}
 	var counters [64]*atomiccounter.Int64
@@ -249,14 +250,11 @@ func TestNoAllocations(t *testing.T) {
 }
 
 func TestDroppedCountersAreFreed(t *testing.T) {
-	before := testkit.LiveHeap()
-	counters := make([]atomiccounter.Int64, 100_000)
-	for i := range counters {
-		counters[i].Inc()
-	}
-	held := testkit.LiveHeap() - before
-	runtime.KeepAlive(counters)
-	if left := testkit.LiveHeap() - before; left > held/20 {
-		t.Errorf("%d of %d bytes are still held", left, held)
-	}
+	testkit.Freed(t, func() any {
+		counters := make([]atomiccounter.Int64, 100_000)
+		for i := range counters {
+			counters[i].Inc()
+		}
+		return counters
+	})
 }

@@ -12,11 +12,7 @@
 // long as it is held. The collector frees a chunk with its last column.
 package cell
 
-import (
-	"math/bits"
-	"sync/atomic"
-	"unsafe"
-)
+import "unsafe"
 
 // A Column is the header above a column of cells of type T. It is written
 // once, before its address is published. T must hold no pointers: the
@@ -34,22 +30,10 @@ func (c *Column[T]) Has(p int) bool {
 	return c != nil && uint32(p) < c.rows
 }
 
+// Rows returns the number of cells in c.
+func (c *Column[T]) Rows() int { return int(c.rows) }
+
 // Cell returns the cell of P p, which c must have.
 func (c *Column[T]) Cell(p int) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(c), uintptr(p+1)*uintptr(c.stride)))
-}
-
-// OwnerAdd adds n to a word that only the caller's P writes, and returns the
-// sum. The caller must be pinned. Like the assembly's add it orders nothing,
-// and it is hidden from the race detector, which would otherwise either report
-// it or, were it atomic, infer an order and miss the user's own races.
-//
-//go:norace
-func OwnerAdd(word *atomic.Int64, n int64) int64 {
-	if bits.UintSize == 32 {
-		return word.Add(n) // a reader could see half of a plain store
-	}
-	plain := (*int64)(unsafe.Pointer(word))
-	*plain += n
-	return *plain
 }

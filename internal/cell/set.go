@@ -108,5 +108,6 @@ var mutexes [61]struct {
 // also use for rare, short work. Other sets share it, so its holder must not
 // ask any set for a cell, or run user code.
 func (s *Set[T]) Mutex() *sync.Mutex {
+	s.tallest.Load() // a nil set must panic now, and not with the lock held
 	return &mutexes[uintptr(unsafe.Pointer(s))%uintptr(len(mutexes))].Mutex
 }

@@ -1,6 +1,6 @@
 //go:build race
 
-package testkit
+package rt
 
 // Race says whether the race detector is on.
 const Race = true

@@ -22,3 +22,15 @@ func ProcID() int {
 	Unpin()
 	return p
 }
+
+// Nanotime returns a monotonic time in nanoseconds. Unlike time.Now, it
+// advances inside a testing/synctest bubble too.
+//
+//go:linkname Nanotime runtime.nanotime
+func Nanotime() int64
+
+// Relax tells the CPU n times that the caller is spinning. How long that takes
+// differs a hundredfold between CPUs.
+//
+//go:linkname Relax runtime.procyield
+func Relax(n uint32)

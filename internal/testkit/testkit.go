@@ -44,6 +44,13 @@ func Repeat(step func()) (stop func()) {
 	}
 }
 
+// For calls step until d has passed or the test has failed.
+func For(t testing.TB, d time.Duration, step func()) {
+	for start := time.Now(); time.Since(start) < d && !t.Failed(); {
+		step()
+	}
+}
+
 // SetProcs sets GOMAXPROCS until the test ends.
 func SetProcs(t testing.TB, n int) {
 	old := runtime.GOMAXPROCS(n)
@@ -79,6 +86,18 @@ func LiveHeap() int64 {
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	return int64(stats.HeapAlloc)
+}
+
+// Freed checks that the memory of what build returns goes when that is dropped.
+func Freed(t testing.TB, build func() any) {
+	t.Helper()
+	before := LiveHeap()
+	built := build()
+	held := LiveHeap() - before
+	runtime.KeepAlive(built)
+	if left := LiveHeap() - before; left > held/20 {
+		t.Errorf("%d of %d bytes are still held", left, held)
+	}
 }
 
 // Eventually waits for done to return true, and fails the test if it never does.

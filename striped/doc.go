@@ -1,0 +1,19 @@
+// Package striped holds the metrics that a hot path needs beside a counter.
+// Like atomiccounter.Int64, each gives every processor (P) a cell of its own,
+// so that writers do not contend and a read takes time in proportion to
+// GOMAXPROCS.
+//
+//   - [Float64] sums fractions.
+//   - [Max] and [Min] track extremes.
+//   - [InFlight] counts work that has begun and not ended.
+//   - [Histogram] records a distribution.
+//   - [Quota] enforces a limit.
+//   - [Approx] is a counter that is also cheap to poll.
+//   - [Map] counts by key.
+//
+// Every method is safe for concurrent use, and no value may be copied. A read
+// includes every write that happens before it, and any concurrent write whole
+// or not at all. Read leaves a value in place; Swap, Drain and Delete take it,
+// and a write that they miss stays for the next. Only InFlight and Quota
+// promise to order the caller's other memory accesses.
+package striped

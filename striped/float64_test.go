@@ -1,0 +1,65 @@
+package striped_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"sync/atomic"
+	"testing"
+
+	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/striped"
+)
+
+func TestFloat64MatchesModel(t *testing.T) {
+	var f striped.Float64
+	var want float64
+	compareWithModel(t, func(random *rand.Rand) {
+		x := float64(random.IntN(2000)-1000) / 8 // sums of these are exact in any order
+		switch random.IntN(20) {
+		case 0:
+			f.Set(x)
+			want = x
+		case 1:
+			testkit.Equal(t, "Swap", f.Swap(x), want)
+			want = x
+		default:
+			f.Add(x)
+			want += x
+		}
+		testkit.Equal(t, "Read", f.Read(), want)
+	})
+}
+
+func TestFloat64SetForgets(t *testing.T) {
+	for _, poison := range []float64{1e17, math.Inf(1), math.Inf(-1), math.NaN()} {
+		var f striped.Float64
+		f.Set(poison)
+		testkit.Parallel(8, func(int) { f.Add(poison) })
+		f.Set(0.25)
+		f.Add(1)
+		testkit.Equal(t, "Read", f.Read(), 1.25)
+	}
+}
+
+func TestFloat64SwapTakesEachAddOnce(t *testing.T) {
+	var f striped.Float64
+	var halves atomic.Int64
+	whileDraining(t, func(int) { f.Add(0.5) }, func() { halves.Add(int64(2 * f.Swap(0))) })
+	testkit.Equal(t, "adds taken", halves.Load(), 800_000)
+}
+
+// The sum is only ever 0 or 1, but halfway through a Set it would be 2.
+func TestFloat64ReadDoesNotStraddleASet(t *testing.T) {
+	testkit.SetProcs(t, 64)
+	var f striped.Float64
+	defer testkit.Repeat(func() {
+		f.Add(1)
+		f.Set(1)
+		f.Set(0)
+	})()
+	testkit.For(t, raceTime, func() {
+		if got := f.Read(); got != 0 && got != 1 {
+			t.Errorf("Read = %v, want 0 or 1", got)
+		}
+	})
+}

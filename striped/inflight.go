@@ -1,0 +1,71 @@
+package striped
+
+import (
+	"sync/atomic"
+
+	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/cell"
+)
+
+// An InFlight counts work that has begun and not ended. The Inc and the Dec of
+// one piece of work may run on different goroutines. The zero value is ready.
+//
+// Its methods synchronise as sync/atomic's do. If workers Inc and then check an
+// atomic closing flag, and a closer sets the flag and then waits for a Read of
+// zero, every worker either sees the flag or is waited for, and what it did
+// before its Dec happens before that Read returns.
+type InFlight struct {
+	cells cell.Set[[2]atomic.Int64] // how much has begun and ended; both only rise
+
+	// While there are readers, writers leave the cells still and use diverted.
+	// A reader that is descheduled between its sums then finds them in step.
+	readers  atomic.Int32
+	diverted atomic.Int64 // begun less ended
+}
+
+const (
+	begun = iota
+	ended
+)
+
+// Inc records that a piece of work has begun.
+func (g *InFlight) Inc() { g.record(begun) }
+
+// Dec records that a piece of work has ended. Its Inc must happen before it.
+func (g *InFlight) Dec() { g.record(ended) }
+
+func (g *InFlight) record(event int) {
+	p, column := atomiccounter.ProcID(), g.cells.Tallest()
+	if !column.Has(p) {
+		column = g.cells.Reach(p, 1)
+	}
+	switch {
+	case g.readers.Load() == 0:
+		column.Cell(p)[event].Add(1)
+	case event == begun:
+		g.diverted.Add(1)
+	default:
+		g.diverted.Add(-1)
+	}
+}
+
+// Read returns the amount of work in flight. It is never less than what was in
+// flight throughout the call. However long the call is delayed, it exceeds the
+// amount at one moment during the call by no more than the number of Incs and
+// Decs that were running when it began.
+func (g *InFlight) Read() int64 {
+	g.readers.Add(1)
+	defer g.readers.Add(-1)
+
+	// In this order, any end that is counted has its beginning counted too.
+	n := -g.sum(ended)
+	n += g.diverted.Load()
+	return n + g.sum(begun)
+}
+
+func (g *InFlight) sum(event int) (n int64) {
+	for events := range g.cells.All() {
+		n += events[event].Load()
+	}
+	return n
+}

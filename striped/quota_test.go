@@ -1,0 +1,126 @@
+package striped_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"sync/atomic"
+	"testing"
+
+	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/striped"
+)
+
+func TestQuotaMatchesModel(t *testing.T) {
+	q := striped.NewQuota(1000)
+	var used, limit int64 = 0, 1000
+	compareWithModel(t, func(random *rand.Rand) {
+		switch step := random.IntN(100); {
+		case step == 0:
+			limit = pick[int64](random, 0, 1, 10, 1000, 100_000, math.MaxInt64)
+			q.SetLimit(limit)
+		case step == 1:
+			testkit.Equal(t, "Used", q.Used(), used)
+			testkit.Equal(t, "Limit", q.Limit(), limit)
+		case step < 50:
+			n := pick(random, 0, min(1, used), used/2, used)
+			q.Release(n)
+			used -= n
+		default:
+			free := max(0, limit-used)
+			n := pick(random, 0, 1, 1, 1, 2, 3, free, max(free, free+1), math.MaxInt64)
+			want := n <= limit-used
+			testkit.Equal(t, fmt.Sprintf("TryAcquire(%d) with %d of %d used", n, used, limit), q.TryAcquire(n), want)
+			if want {
+				used += n
+			}
+		}
+	})
+}
+
+func TestExactlyTheLimitSucceed(t *testing.T) {
+	for _, procs := range []int{2, 64} {
+		testkit.SetProcs(t, procs)
+		for range 100 {
+			q := striped.NewQuota(10)
+			var granted atomic.Int64
+			testkit.Parallel(64, func(int) {
+				if q.TryAcquire(1) {
+					granted.Add(1)
+				}
+			})
+			testkit.Equal(t, "grants", granted.Load(), 10)
+		}
+	}
+}
+
+// Each goroutine stays within its half of the limit. The small amounts fill the
+// caches, and the large ones need every unit back.
+func TestQuotaNeverRefusesFreeUnits(t *testing.T) {
+	const half = 10_000
+	q := striped.NewQuota(2 * half)
+	testkit.Churn(t, 2, 100_000, func(_, round int) {
+		first := int64(1 + round%3)
+		if !q.TryAcquire(first) || !q.TryAcquire(half-first) {
+			t.Error("refused units that were free")
+			runtime.Goexit()
+		}
+		q.Release(half - 1)
+		q.Release(1)
+	})
+	testkit.Equal(t, "Used", q.Used(), 0)
+}
+
+func TestQuotaNeverGrantsPastTheLimit(t *testing.T) {
+	const limit = 1000
+	q := striped.NewQuota(limit)
+	var held, resets atomic.Int64
+	whileDraining(t, func(round int) {
+		if n := int64(1 + round%2*round%limit); q.TryAcquire(n) {
+			if now := held.Add(n); now > limit {
+				t.Errorf("%d units are held", now)
+			}
+			held.Add(-n)
+			q.Release(n)
+		}
+	}, func() {
+		if used := q.Used(); used < 0 || used > limit {
+			t.Errorf("Used = %d", used)
+		}
+		q.SetLimit(limit - resets.Add(1)%2*limit/2)
+	})
+	testkit.Equal(t, "Used", q.Used(), 0)
+}
+
+// The race detector checks that a Release happens before the grant it allows.
+func TestQuotaOfOneExcludes(t *testing.T) {
+	q := striped.NewQuota(1)
+	var guarded int64
+	var grants atomic.Int64
+	testkit.Churn(t, 4, 20_000, func(int, int) {
+		if q.TryAcquire(1) {
+			guarded++
+			q.Release(1)
+			grants.Add(1)
+		}
+	})
+	testkit.Equal(t, "guarded increments", guarded, grants.Load())
+}
+
+func TestOverReleasePanicsAndIsDiscarded(t *testing.T) {
+	for _, limit := range []int64{1, 1000, math.MaxInt64 - 1} {
+		for _, surplus := range []int64{1, limit, math.MaxInt64} {
+			q := striped.NewQuota(limit)
+			q.TryAcquire(1) // with room to spare, this opens a cache
+			q.Release(1)
+			testkit.Panics(t, "released more than was acquired", func() {
+				q.Release(surplus)
+				q.Used()
+			})
+			testkit.Equal(t, "Used", q.Used(), 0)
+			testkit.Equal(t, "a grant past the limit", q.TryAcquire(limit+1), false)
+			testkit.Equal(t, "a grant of the limit", q.TryAcquire(limit), true)
+		}
+	}
+}
