@@ -10,11 +10,11 @@
 TEXT ·add(SB), NOSPLIT|NOFRAME, $0-16
 	PCDATA  $PCDATA_UnsafePoint, $-2
 	PCALIGN $64
-	MOVQ    const_gM+0(R14), CX
 	MOVQ    c+0(FP), AX
 	MOVQ    Int64_top+0(AX), DX
 	TESTQ   DX, DX
 	JZ      slow
+	MOVQ    const_gM+0(R14), CX
 	MOVQ    const_mP+0(CX), SI
 	MOVL    const_pID+0(SI), DI
 

@@ -195,12 +195,7 @@ func useTogether(counters []atomiccounter.Int64) []atomiccounter.Int64 {
 func BenchmarkCounterBytes(b *testing.B) {
 	const count = 32_000
 	for _, procs := range []int{2, 64} {
-		at := func(name string, build func(count int) any) {
-			footprint(b, fmt.Sprintf("procs=%d/%s", procs, name), count, func(count int) any {
-				defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(procs))
-				return build(count)
-			})
-		}
+		at := func(name string, build func(count int) any) { footprint(b, procs, name, count, build) }
 		at("case=live/impl=ours", func(n int) any { return useTogether(make([]atomiccounter.Int64, n)) })
 		at("case=live/impl=xsync", func(n int) any { return many(n, xsync.NewCounter) })
 		at("case=grown-to-64/impl=ours", func(n int) any {

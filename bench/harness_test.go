@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"strings"
@@ -119,8 +120,9 @@ func summing[T int64 | uint64 | float64](n int, read func() T) {
 }
 
 // footprint reports the live bytes of each of count things that build makes.
-func footprint(b *testing.B, name string, count int, build func(count int) any) {
+func footprint(b *testing.B, procs int, name string, count int, build func(count int) any) {
 	measure := sync.OnceValue(func() float64 {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(procs))
 		before := testkit.LiveHeap()
 		things := build(count)
 		defer runtime.KeepAlive(things)
@@ -129,7 +131,7 @@ func footprint(b *testing.B, name string, count int, build func(count int) any) 
 	if testkit.PureGo {
 		return // both tiers store the same
 	}
-	b.Run(name, func(b *testing.B) {
+	b.Run(fmt.Sprintf("procs=%d/%s", procs, name), func(b *testing.B) {
 		b.ReportMetric(measure(), "B/each")
 		b.ReportMetric(0, "ns/op")
 	})

@@ -3,11 +3,9 @@
 package verify
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 )
@@ -69,25 +67,12 @@ func TestVendored(t *testing.T) {
 }
 
 func TestWrongOffsetSelectsGeneric(t *testing.T) {
-	declarations, err := filepath.Abs("../procid_asm.go")
-	check(t, err)
-	source, err := os.ReadFile(declarations)
-	check(t, err)
 	for _, name := range []string{"GM", "MCurg", "MP", "PM"} {
 		for _, shift := range []int{-8, 8, 1 << 30} { // a neighbour, or no memory at all
 			t.Run(fmt.Sprintf("%s%+d", name, shift), func(t *testing.T) {
-				dir := t.TempDir()
-				wrong, overlay := filepath.Join(dir, "wrong.go"), filepath.Join(dir, "overlay.json")
-				patched := regexp.MustCompile(`layout\.`+name+`\b`).ReplaceAll(source, fmt.Appendf(nil, "${0}%+d", shift))
-				check(t, os.WriteFile(wrong, patched, 0o644))
-				config, err := json.Marshal(map[string]map[string]string{"Replace": {declarations: wrong}})
-				check(t, err)
-				check(t, os.WriteFile(overlay, config, 0o644))
-
-				soak(t, "generic", "go run -overlay", overlay)
-				if !testing.Short() {
-					soak(t, "generic", "GOARCH=arm64 go run -exec qemu-aarch64 -overlay", overlay)
-				}
+				wrong := overlay(t, "procid_asm.go", "layout."+name+"\n", fmt.Sprintf("layout.%s%+d\n", name, shift))
+				soak(t, "generic", "go run", wrong)
+				soak(t, "generic", "GOARCH=arm64 go run -exec qemu-aarch64", wrong)
 			})
 		}
 	}

@@ -23,11 +23,11 @@ func TestVetReportsCopies(t *testing.T) {
 }
 
 func TestFastPathsInline(t *testing.T) {
-	for _, goBuild := range []string{"GOARCH=amd64 go build", "GOARCH=arm64 go build", "go build -tags=purego"} {
-		out := run(t, command(goBuild+" -C .. -gcflags=-m ./..."))
+	for _, env := range []string{"GOARCH=amd64", "GOARCH=arm64", "GOFLAGS=-tags=purego"} {
+		out := run(t, command(env+" go build -C .. -gcflags=-m ./..."))
 		for _, name := range []string{"(*Int64).Add", "(*Int64).Inc", "(*Int64).Dec", "ProcID"} {
 			if !strings.Contains(out, "can inline "+name+"\n") {
-				t.Errorf("%s: %s does not inline", goBuild, name)
+				t.Errorf("%s: %s does not inline", env, name)
 			}
 		}
 	}

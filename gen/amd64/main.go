@@ -48,7 +48,6 @@ func main() {
 func add() {
 	begin("add", "func(c *struct{}, n int64)")
 	raw("PCALIGN", text("$64")) // the fast path fits in one line of code
-	loadM()
 	asm.Load(asm.Param("c"), counter)
 	asm.MOVQ(field(counter, "Int64_top"), top)
 	asm.TESTQ(top, top)
@@ -73,7 +72,6 @@ func procID() {
 	begin("procID", "func() int")
 	asm.CMPB(operand.NewDataAddr(operand.Symbol{Name: "·useAsm"}, 0), operand.U8(0))
 	asm.JEQ(slow)
-	loadM()
 	loadID()
 	asm.Store(id, asm.ReturnIndex(0))
 	asm.RET()
@@ -102,6 +100,7 @@ func loadM() { asm.MOVQ(field(g, "const_gM"), m) }
 func loadP() { asm.MOVQ(field(m, "const_mP"), p) }
 
 func loadID() {
+	loadM()
 	loadP()
 	asm.MOVL(field(p, "const_pID"), id.As32())
 }

@@ -1,0 +1,74 @@
+package verify
+
+import (
+	"flag"
+	"path"
+	"strings"
+	"testing"
+)
+
+var mutate = flag.Bool("mutate", false, "break each mechanism in turn, and expect its test to fail")
+
+// A mutation breaks one mechanism, by replacing text in a file. Its test must
+// then fail: a pattern for the file's package, or a pattern, flags and a package.
+type mutation struct{ name, file, old, new, test string }
+
+// Whether a race is hit is a matter of chance, so without -mutate this only
+// checks that each mutation still applies.
+func TestMutationsAreCaught(t *testing.T) {
+	for _, m := range mutations {
+		t.Run(m.name, func(t *testing.T) {
+			broken := overlay(t, m.file, m.old, m.new)
+			if !*mutate {
+				return
+			}
+			env, test := "", m.test
+			if strings.HasPrefix(test, "GOARCH=") {
+				env, test, _ = strings.Cut(test, " ")
+			}
+			args := strings.Fields("-run " + test)
+			if len(args) == 2 {
+				args = append(args, "./"+path.Dir(m.file))
+			}
+			out, err := command(env+" go test -C .. -vet=off -count=10 -failfast -timeout=40s", append([]string{broken}, args...)...).CombinedOutput()
+			if err == nil || strings.Contains(string(out), "build failed") || strings.Contains(string(out), "setup failed") {
+				t.Errorf("%s did not catch it:\n%s", m.test, out)
+			}
+		})
+	}
+}
+
+var mutations = []mutation{
+	{"assembly ignores the P", "procid_amd64.s", "SHLQ $const_rowShift, DI", "XORQ DI, DI", "NoAddIsLost"},
+	{"assembly ignores the height", "procid_amd64.s", "JCC  slow", "", "NoAddIsLost"},
+	{"generic add is not pinned", "counter.go", "cell.OwnerAdd(top.Cell(p), n)\n\t\t\trt.Unpin()", "rt.Unpin()\nw := top.Cell(p)\nw.Store(w.Load() + n)", "NoAddIsLost -tags=purego ."},
+	{"first adds race for the state", "counter.go", "CompareAndSwap(nil, new(state))", "Store(new(state))", "FirstUsedByMany"},
+	{"Read ignores the generation", "counter.go", "s.generation.Load() == generation", "true", "Straddle"},
+	{"Swaps overlap", "counter.go", "mu.Lock()\n\tdefer mu.Unlock()\n\n", "_ = mu\n", "SwapTakesEachAddOnce"},
+	{"32-bit add is plain", "internal/cell/word.go", "bits.UintSize == 32", "bits.UintSize == 0", "GOARCH=386 Torn ."},
+	{"growth drops old cells", "internal/cell/set.go", "s.grown.Store(&link[T]{taller, rest})", "", "NoAddIsLost|NeverFall ."},
+	{"growth is not locked", "internal/cell/set.go", "mu.Lock()\n\tdefer mu.Unlock()", "_ = mu", "RacingPs"},
+	{"shelves are not locked", "internal/cell/chunk.go", "shelf.mu.Lock()\n\tdefer shelf.mu.Unlock()", "", "FirstUsedByMany -race -cpu=64 ."},
+	{"rows ignore the line size", "cacheline.go", "cell.SetRowSize(lineSize * linesPerRow)", "_ = cell.SetRowSize", "LaysOutTheRows"},
+
+	{"Float64 stores", "striped/float64.go", "if word.CompareAndSwap(old, math.Float64bits(math.Float64frombits(old)+x)) {", "if word.Store(math.Float64bits(math.Float64frombits(old)+x)); true {", "Float64SwapTakes"},
+	{"Float64 subtracts", "striped/float64.go", "sum += math.Float64frombits(word.Swap(0))", "sum += math.Float64frombits(word.Load()); f.base -= math.Float64frombits(word.Load())", "SetForgets"},
+	{"Float64 reads unlocked", "striped/float64.go", "mu := f.cells.Mutex()", "mu := new(Float64).cells.Mutex()", "Float64ReadDoesNot"},
+	{"Drain stores", "striped/peak.go", "seen = word.Swap(0)", "word.Store(0)", "RacingDrain"},
+	{"the worst value is nothing", "striped/peak.go", "k.sawZero.Store(true)", "", "MaxMatchesModel"},
+	{"InFlight does not divert", "striped/inflight.go", "g.readers.Load() == 0", "true", "DelayedReader"},
+	{"InFlight sums beginnings first", "striped/inflight.go", "n := -g.sum(ended)\n\tn += g.diverted.Load()\n\treturn n + g.sum(begun)", "n := g.sum(begun)\nn -= g.sum(ended)\nreturn n", "WithinTheTruth"},
+	{"InFlight adds plainly", "striped/inflight.go", "column.Cell(p)[event].Add(1)", "cell.OwnerAdd(&column.Cell(p)[event], 1)", "GuardsAShutdown -race ./striped"},
+	{"Histogram ignores the lock", "striped/histogram.go", "!atomic.CompareAndSwapUint64(own, 0, 1)", "false", "SnapshotsAreConsistent"},
+	{"bounds are exclusive", "striped/locator.go", "l.bounds[i+step-1] < v", "l.bounds[i+step-1] <= v", "BucketsMatch"},
+	{"Quota refuses without a sweep", "striped/quota.go", "epoch%2 == 0 && q.epoch.Load() == epoch", "epoch >= 0", "NeverRefuses"},
+	{"Quota trusts one look at the epoch", "striped/quota.go", "epoch%2 == 0 && q.epoch.Load() == epoch", "epoch >= 0 && q.epoch.Load()%2 == 0", "NeverRefuses"},
+	{"Quota takes without comparing", "striped/quota.go", "q.pool.CompareAndSwap(pool, pool-n) {", "q.pool.Add(-n); true {", "NeverGrants|OfOneExcludes"},
+	{"SetLimit leaves caches open", "striped/quota.go", "q.closeCaches()\n\tq.pool.Add", "q.pool.Add", "QuotaMatchesModel"},
+	{"Approx ignores falls", "striped/approx.go", " || lag <= -a.batch", "", "ApproxMatchesModel"},
+	{"Approx flushes plainly", "striped/approx.go", "a.estimate.Add(lag)", "cell.OwnerAdd(&a.estimate, lag)", "ApproxLosesNothing"},
+	{"Delete does not seal", "striped/map.go", "word.Swap(sealed)", "word.Load()", "DeleteTakesEachAddOnce"},
+	{"a total can look sealed", "striped/map.go", " && old+n != sealed", "", "MapMatchesModel"},
+	{"Map overflows on a stale miss", "striped/map.go", "return e == nil && s.version.Load() == version", "return true || e == nil", "NoMoreThanMaxKeys"},
+	{"Map never shrinks", "striped/index.go", "16*(s.live+1) < len(*current.Load())", "false", "ReturnTheirMemory"},
+}
