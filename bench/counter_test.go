@@ -118,26 +118,12 @@ func BenchmarkAddMany(b *testing.B) {
 	}
 }
 
-// usedCounter returns a counter with a cell for each of today's Ps, and no more.
-func usedCounter() *atomiccounter.Int64 {
-	useUpOpenChunks()
-	c := alone[atomiccounter.Int64]()
-	c.Inc()
-	return c
-}
-
-// useUpOpenChunks gets rid of chunks that were sized for an earlier GOMAXPROCS.
-func useUpOpenChunks() {
-	for range 40 {
-		testkit.Parallel(4*runtime.GOMAXPROCS(0), func(int) { repeat(20, func() { new(atomiccounter.Int64).Inc() }) })
-	}
-}
-
 func BenchmarkRead(b *testing.B) {
 	for _, procs := range []int{2, 16, 64} {
 		compareAt(b, procs, fmt.Sprint("procs=", procs), 1,
 			impl{"ours", func() loop {
-				c := usedCounter()
+				c := alone[atomiccounter.Int64]()
+				c.Inc()
 				return func(n int) { summing(n, func() int64 { return c.Read() }) }
 			}},
 			impl{"xsync", func() loop {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
 
@@ -31,13 +32,23 @@ func compare(b *testing.B, row string, goroutines int, impls ...impl) {
 // compareAt is compare with GOMAXPROCS set to procs.
 func compareAt(b *testing.B, procs int, row string, goroutines int, impls ...impl) {
 	for _, im := range impls {
-		setup := sync.OnceValue(im.setup)
+		setup := sync.OnceValue(func() loop {
+			useUpOpenChunks()
+			return im.setup()
+		})
 		runAs(b, row+"/impl="+im.name, func(b *testing.B) {
 			testkit.SetProcs(b, procs)
 			run := setup()
 			b.ResetTimer()
 			share(b.N, goroutines, run)
 		})
+	}
+}
+
+// useUpOpenChunks gets rid of chunks that were sized for an earlier GOMAXPROCS.
+func useUpOpenChunks() {
+	for range 20 {
+		testkit.Parallel(4*runtime.GOMAXPROCS(0), func(int) { repeat(20, func() { new(atomiccounter.Int64).Inc() }) })
 	}
 }
 

@@ -60,9 +60,8 @@ func (m *sharedMax) Observe(v int64) {
 	}
 }
 
-// rising calls observe with a clock that is free to read: it is set once every
-// 64 calls, and runs in between at about its real rate. A clock that drifted
-// would let one core stay ahead, and spare the other every write.
+// rising calls observe with a cheap clock: it is set once in 64 calls, and
+// counts up in between. Whichever core is behind has nothing to write.
 func rising(n int, observe func(int64)) {
 	var now int64
 	for i := range n {

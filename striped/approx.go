@@ -3,6 +3,7 @@ package striped
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"sync/atomic"
 
 	"golang.org/x/sys/cpu"
@@ -35,14 +36,20 @@ func NewApprox(batch int64) *Approx {
 		panic(fmt.Sprintf("striped: NewApprox: batch is %d, want at least 1", batch))
 	}
 	a := &Approx{batch: batch}
-	a.cells.Reach(0, 1) // so that MaxError is right from the start
+	a.cells.Reach(runtime.GOMAXPROCS(0)-1, 1) // so that MaxError is right from the start
 	return a
 }
 
 // Add adds n to the counter.
 func (a *Approx) Add(n int64) {
 	a.check()
-	own := a.cells.Pin(1)
+	var own *approxCell
+	if p, column := rt.Pin(), a.cells.Tallest(); column.Has(p) { // Set.Pin, without the call
+		own = column.Cell(p)
+	} else {
+		rt.Unpin()
+		own = a.cells.Pin(1)
+	}
 	lag := cell.OwnerAdd(&own.total, n) - own.flushed.Load()
 	if lag >= a.batch || lag <= -a.batch {
 		cell.OwnerAdd(&own.flushed, lag)

@@ -10,10 +10,7 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-const (
-	shardBits = 4
-	minSlots  = 4
-)
+const shardBits = 4
 
 // An index finds a Map's entries. It is a set of hash tables with linear
 // probing, which readers search without a lock. An entry never moves within a
@@ -29,8 +26,12 @@ type index[K comparable] struct {
 	shards [1 << shardBits]shard
 }
 
-// A table's length is a power of two, and at least half its slots are nil.
+// A table's length is a power of two, and at least slotsFor its used slots.
 type table[K comparable] []atomic.Pointer[entry[K]]
+
+// slotsFor leaves half of a large table nil, and more of a small one. There a
+// second probe, which the CPU mispredicts, costs more than the memory.
+func slotsFor(used int) int { return 2*used + min(4*used, 64) }
 
 // A shard is the writers' side of a table.
 type shard struct {
@@ -79,7 +80,7 @@ func (ix *index[K]) insert(e *entry[K], maxKeys int64) bool {
 		}
 	}
 	current := &ix.tables[shardOf(e.hash)]
-	if 2*(s.used+1) > len(*current.Load()) {
+	if slotsFor(s.used+1) > len(*current.Load()) {
 		ix.rebuild(s, current)
 	}
 	if current.Load().place(e, ix.tombstone) == nil {
@@ -103,16 +104,16 @@ func (ix *index[K]) remove(hash uint64, key K) *entry[K] {
 	ix.keys.Add(-1)
 	s.version.Add(1)
 	s.live--
-	if current := &ix.tables[shardOf(hash)]; 16*(s.live+1) < len(*current.Load()) {
+	if current := &ix.tables[shardOf(hash)]; 8*slotsFor(s.live+1) < len(*current.Load()) {
 		ix.rebuild(s, current)
 	}
 	return e
 }
 
-// rebuild replaces a table with one that has no tombstones and is at most a
-// third full, so that many changes pass before the next rebuild.
+// rebuild replaces a table with one that has no tombstones and room for half
+// as many entries again, so that many changes pass before the next rebuild.
 func (ix *index[K]) rebuild(s *shard, current *atomic.Pointer[table[K]]) {
-	fresh := make(table[K], max(minSlots, 1<<bits.Len(uint(3*s.live))))
+	fresh := make(table[K], 1<<bits.Len(uint(slotsFor(s.live+s.live/2+1))))
 	for e := range current.Load().entries(ix.tombstone) {
 		fresh.place(e, nil)
 	}

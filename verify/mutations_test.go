@@ -70,5 +70,5 @@ var mutations = []mutation{
 	{"Delete does not seal", "striped/map.go", "word.Swap(sealed)", "word.Load()", "DeleteTakesEachAddOnce"},
 	{"a total can look sealed", "striped/map.go", " && old+n != sealed", "", "MapMatchesModel"},
 	{"Map overflows on a stale miss", "striped/map.go", "return e == nil && s.version.Load() == version", "return true || e == nil", "NoMoreThanMaxKeys"},
-	{"Map never shrinks", "striped/index.go", "16*(s.live+1) < len(*current.Load())", "false", "ReturnTheirMemory"},
+	{"Map never shrinks", "striped/index.go", "8*slotsFor(s.live+1) < len(*current.Load())", "false", "ReturnTheirMemory"},
 }

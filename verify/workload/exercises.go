@@ -1,10 +1,92 @@
 package workload
 
-import "github.com/atomiccounter/atomiccounter"
+import (
+	"math/rand/v2"
+	"sync/atomic"
+
+	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/striped"
+)
 
 func newExercises() []exercise {
-	var counter atomiccounter.Int64
+	var (
+		counter atomiccounter.Int64
+		sum     striped.Float64
+	)
+	histogram, err := striped.NewHistogram([]float64{1, 2})
+	must(err == nil, "NewHistogram failed")
+	approx := striped.NewApprox(16)
 	return []exercise{
 		{"Int64", counter.Inc, func() int64 { return counter.Swap(0) }},
+		{"Float64", func() { sum.Add(0.5) }, func() int64 { return int64(2 * sum.Swap(0)) }},
+		{"Approx", func() { approx.Add(1) }, sinceLast(approx.Read)},
+		{"Histogram", func() { histogram.Observe(2) }, func() int64 {
+			s := histogram.Drain()
+			must(s.Sum == 2*float64(s.Count) && s.Buckets[1] == s.Count, "a snapshot does not add up")
+			return int64(s.Count)
+		}},
+		exerciseExtremes(), exerciseInFlight(), exerciseQuota(), exerciseMap(),
+	}
+}
+
+// Every write raises the peak and lowers the trough, by one.
+func exerciseExtremes() exercise {
+	var (
+		high striped.Max
+		low  striped.Min
+		next atomic.Int64
+	)
+	return exercise{"Max and Min", func() {
+		n := next.Add(1)
+		high.Observe(n)
+		low.Observe(-n)
+	}, sinceLast(func() int64 {
+		peak, _ := high.Read()
+		trough, _ := low.Read()
+		return min(peak, -trough)
+	})}
+}
+
+func exerciseInFlight() exercise {
+	var g striped.InFlight
+	return exercise{"InFlight", func() {
+		g.Inc()
+		g.Inc()
+		g.Dec()
+	}, sinceLast(g.Read)}
+}
+
+func exerciseQuota() exercise {
+	q := striped.NewQuota(1 << 50)
+	return exercise{"Quota", func() {
+		must(q.TryAcquire(3), "a Quota refused free units")
+		q.Release(2)
+	}, sinceLast(q.Used)}
+}
+
+func exerciseMap() exercise {
+	m := striped.NewMap[int](200)
+	overflow := sinceLast(m.Overflow)
+	return exercise{"Map", func() { m.Add(rand.IntN(1000), 1) }, func() int64 {
+		total := overflow()
+		for key := range m.All() {
+			total += m.Delete(key)
+		}
+		return total
+	}}
+}
+
+// sinceLast makes a drain of a read. The results add up to the last reading.
+func sinceLast(read func() int64) func() int64 {
+	var last atomic.Int64
+	return func() int64 {
+		now := read()
+		return now - last.Swap(now)
+	}
+}
+
+func must(ok bool, failure string) {
+	if !ok {
+		panic("workload: " + failure)
 	}
 }

@@ -1,8 +1,19 @@
 // Package copies has, on each marked line, a copy that vet must report.
 package copies
 
-import "github.com/atomiccounter/atomiccounter"
+import (
+	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/striped"
+)
 
 var made = atomiccounter.MakeInt64()
 
-func Int64(atomiccounter.Int64) {} // reported
+func Int64(atomiccounter.Int64)   {} // reported
+func Float64(striped.Float64)     {} // reported
+func Max(striped.Max)             {} // reported
+func Min(striped.Min)             {} // reported
+func InFlight(striped.InFlight)   {} // reported
+func Histogram(striped.Histogram) {} // reported
+func Quota(striped.Quota)         {} // reported
+func Approx(striped.Approx)       {} // reported
+func Map(striped.Map[int])        {} // reported
