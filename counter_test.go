@@ -83,6 +83,29 @@ func TestNoAddIsLost(t *testing.T) {
 	testkit.Equal(t, "lost adds", lostAdds(t, c.Inc, c.Read), 0)
 }
 
+// Each world stop interrupts the adders at whatever instruction they are on,
+// and hands their Ps to others.
+func TestNoAddIsLostToPreemption(t *testing.T) {
+	testkit.SetProcs(t, 2)
+	var c atomiccounter.Int64
+	var want atomic.Int64
+	t.Cleanup(func() { testkit.Equal(t, "Read", c.Read(), want.Load()) })
+	for range 4 {
+		defer testkit.Repeat(func() {
+			for range 20_000 {
+				c.Inc()
+			}
+			want.Add(20_000)
+			runtime.Gosched()
+		})()
+	}
+	var stats runtime.MemStats
+	testkit.For(t, 300*time.Millisecond, func() {
+		runtime.ReadMemStats(&stats)
+		runtime.Gosched()
+	})
+}
+
 // The negative control. This add can be preempted between finding its cell and
 // writing it, which the real one cannot; the yield only widens the window.
 func TestStressCatchesAPreemptibleAdd(t *testing.T) {
@@ -113,7 +136,11 @@ func TestSwapTakesEachAddOnce(t *testing.T) {
 	var taken atomic.Int64
 	drain := func() {
 		for range 20 {
-			taken.Add(c.Swap(0))
+			n := c.Swap(0)
+			if n < 0 {
+				t.Errorf("Swap = %d after only increments", n)
+			}
+			taken.Add(n)
 		}
 		runtime.Gosched()
 	}
@@ -149,11 +176,11 @@ func TestReadDoesNotStraddleASwap(t *testing.T) {
 		c.Inc()
 		c.Swap(0)
 	})()
-	for start := time.Now(); time.Since(start) < 200*time.Millisecond; {
+	testkit.For(t, 200*time.Millisecond, func() {
 		if got := c.Read(); got != 0 && got != 1 {
-			t.Fatalf("Read = %d, want 0 or 1", got)
+			t.Errorf("Read = %d, want 0 or 1", got)
 		}
-	}
+	})
 }
 
 // With one P, nothing else runs unless the adder can be preempted.
@@ -180,11 +207,11 @@ func TestMisalignedCounterNeverReadsTorn(t *testing.T) {
 		c atomiccounter.Int64
 	}
 	defer testkit.Repeat(func() { s.c.Add(step) })()
-	for start := time.Now(); time.Since(start) < 100*time.Millisecond; {
+	testkit.For(t, 100*time.Millisecond, func() {
 		if got := s.c.Read(); got%step != 0 {
-			t.Fatalf("Read = %#x, which is no multiple of %#x", got, int64(step))
+			t.Errorf("Read = %#x, which is no multiple of %#x", got, int64(step))
 		}
-	}
+	})
 }
 
 // copyOf copies c behind the backs of vet and the race detector.

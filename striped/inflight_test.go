@@ -55,21 +55,21 @@ func TestInFlightStaysWithinTheTruth(t *testing.T) {
 	})
 }
 
-// With one P, the reader is preempted in mid-read for whole time slices, in
-// which millions of requests begin and end.
+// With more threads than cores, the system deschedules the reader in mid-read
+// for whole time slices, in which thousands of requests begin and end.
 func TestInFlightIsNotInflatedByADelayedReader(t *testing.T) {
 	testkit.SetProcs(t, 64)
+	const writers = 8
 	var g striped.InFlight
-	g.Inc()
-	g.Dec()
-	runtime.GOMAXPROCS(1)
-	defer testkit.Repeat(func() {
-		g.Inc()
-		g.Dec()
-	})()
+	for range writers {
+		defer testkit.Repeat(func() {
+			g.Inc()
+			g.Dec()
+		})()
+	}
 	testkit.For(t, 2*raceTime, func() {
-		if got := g.Read(); got < 0 || got > 2 {
-			t.Errorf("Read = %d, want 0 to 2", got)
+		if got := g.Read(); got < 0 || got > 2*writers {
+			t.Errorf("Read = %d, want 0 to %d", got, 2*writers)
 		}
 	})
 }

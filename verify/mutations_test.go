@@ -41,7 +41,7 @@ func TestMutationsAreCaught(t *testing.T) {
 var mutations = []mutation{
 	{"assembly ignores the P", "procid_amd64.s", "SHLQ $const_rowShift, DI", "XORQ DI, DI", "NoAddIsLost"},
 	{"assembly ignores the height", "procid_amd64.s", "JCC  slow", "", "NoAddIsLost"},
-	{"generic add is not pinned", "counter.go", "cell.OwnerAdd(top.Cell(p), n)\n\t\t\trt.Unpin()", "rt.Unpin()\nw := top.Cell(p)\nw.Store(w.Load() + n)", "NoAddIsLost -tags=purego ."},
+	{"generic add is not pinned", "counter.go", "cell.OwnerAdd(top.Cell(p), n)\n\t\t\trt.Unpin()", "rt.Unpin()\nw := top.Cell(p)\nw.Store(w.Load() + n)", "LostToPreemption -tags=purego ."},
 	{"first adds race for the state", "counter.go", "CompareAndSwap(nil, new(state))", "Store(new(state))", "FirstUsedByMany"},
 	{"Read ignores the generation", "counter.go", "s.generation.Load() == generation", "true", "Straddle"},
 	{"Swaps overlap", "counter.go", "mu.Lock()\n\tdefer mu.Unlock()\n\n", "_ = mu\n", "SwapTakesEachAddOnce"},
