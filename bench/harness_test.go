@@ -62,6 +62,13 @@ func runAs(b *testing.B, name string, f func(*testing.B)) {
 	}
 }
 
+// runUntiered is b.Run for what the tier hardly affects, in the default build only.
+func runUntiered(b *testing.B, name string, f func(*testing.B)) {
+	if !testkit.PureGo {
+		b.Run(name, f)
+	}
+}
+
 // share deals n operations out in batches, so that all goroutines end together.
 func share(n, goroutines int, run loop) {
 	batch := min(10_000, n/goroutines/8+1)
@@ -139,10 +146,7 @@ func footprint(b *testing.B, procs int, name string, count int, build func(count
 		defer runtime.KeepAlive(things)
 		return float64(max(0, testkit.LiveHeap()-before)) / float64(count)
 	})
-	if testkit.PureGo {
-		return // both tiers store the same
-	}
-	b.Run(fmt.Sprintf("procs=%d/%s", procs, name), func(b *testing.B) {
+	runUntiered(b, fmt.Sprintf("procs=%d/%s", procs, name), func(b *testing.B) {
 		b.ReportMetric(measure(), "B/each")
 		b.ReportMetric(0, "ns/op")
 	})

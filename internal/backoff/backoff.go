@@ -1,4 +1,4 @@
-// Package backoff paces the retries of a goroutine that lost a race.
+// Package backoff paces the retries of a goroutine that cannot proceed.
 package backoff
 
 import (
@@ -10,36 +10,38 @@ import (
 // Pauses are in nanoseconds, since the length of a CPU's pause instruction
 // says little. Each is twice the last.
 const (
-	firstPause = 250
-	pauses     = 6 // about 16 µs in all
+	firstPause = 1000
+	pauses     = 4
 )
 
 // A Backoff paces one operation. The zero value starts at the shortest pause.
 type Backoff struct{ paused uint8 }
 
-// Spin busies the CPU for the next pause, without touching shared memory. It
-// returns false at once if the pauses are used up, or if nobody else could run
-// meanwhile.
-func (b *Backoff) Spin() bool {
-	if b.paused == pauses || b.paused == 0 && !parallel() {
-		return false
-	}
-	for end := rt.Nanotime() + firstPause<<b.paused; rt.Nanotime() < end; {
-		rt.Relax(2)
-	}
-	b.paused++
-	return true
-}
-
-// Wait spins while Spin will, and from then on yields to other goroutines.
+// Wait is for a caller that lost a race, and will retry until it wins. It
+// pauses, which lets the winner keep the cache line for a run of operations.
+// Once the pauses are used up, it yields to other goroutines.
 func (b *Backoff) Wait() {
-	if !b.Spin() {
+	if b.paused < pauses {
+		b.pause()
+	} else {
 		runtime.Gosched()
 	}
 }
 
-// parallel reports whether two goroutines can run at once. GOMAXPROCS takes the
-// scheduler's lock, so only the P that cannot tell from its id asks.
-func parallel() bool {
-	return runtime.NumCPU() > 1 && (rt.ProcID() > 0 || runtime.GOMAXPROCS(0) > 1)
+// Spin is for a caller that could park instead. It pauses and returns true, or
+// returns false if the pauses are used up or spinning cannot help.
+func (b *Backoff) Spin() bool {
+	if b.paused == pauses || !rt.CanSpin() {
+		return false
+	}
+	b.pause()
+	return true
+}
+
+// pause busies the CPU without touching shared memory.
+func (b *Backoff) pause() {
+	for end := rt.Nanotime() + firstPause<<b.paused; rt.Nanotime() < end; {
+		rt.Relax(2)
+	}
+	b.paused++
 }

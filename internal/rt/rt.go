@@ -34,3 +34,11 @@ func Nanotime() int64
 //
 //go:linkname Relax runtime.procyield
 func Relax(n uint32)
+
+// CanSpin reports whether waiting for another goroutine by spinning could pay:
+// there are several CPUs, another P is running, and this P has nothing else to
+// run.
+func CanSpin() bool { return canSpin(0) }
+
+//go:linkname canSpin sync.runtime_canSpin
+func canSpin(spins int) bool

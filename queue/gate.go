@@ -1,0 +1,92 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/atomiccounter/atomiccounter/internal/backoff"
+)
+
+// A gate lets goroutines sleep until a condition may hold. No wake-up is lost:
+//
+//   - A sleeper counts itself and then tests the condition. A signaller makes it
+//     true and then reads the count. One of them sees the other.
+//   - Only one wake-up is under way at a time, which keeps signals cheap. Its
+//     receiver clears waking before it looks, so it sees whatever the signals
+//     that were dropped meanwhile stood for.
+//   - Whoever has slept signals as it leaves, if the condition still holds.
+type gate struct {
+	state atomic.Uint32 // sleepers, and the waking bit
+	token chan struct{} // holds a value only while waking is set
+}
+
+const (
+	waking  = 1
+	sleeper = 2
+)
+
+var errNotYet = errors.New("queue: not yet")
+
+func (g *gate) init() { g.token = make(chan struct{}, 1) }
+
+// signal wakes one sleeper, unless there is none or one is already waking.
+func (g *gate) signal() {
+	if state := g.state.Load(); state != 0 && state&waking == 0 {
+		g.wake()
+	}
+}
+
+func (g *gate) wake() {
+	if g.state.Or(waking)&waking == 0 {
+		g.token <- struct{}{}
+	}
+}
+
+// await calls try until it returns anything but errNotYet, or ctx is done.
+// Between tries it spins briefly, and then sleeps while ready is false.
+func (g *gate) await(ctx context.Context, ready func() bool, try func() error) error {
+	err := errNotYet
+	for b := (backoff.Backoff{}); err == errNotYet && b.Spin(); {
+		err = try()
+	}
+	if err != errNotYet {
+		return err
+	}
+	for err == errNotYet {
+		if g.sleep(ctx, ready); done(ctx) {
+			err = ctx.Err()
+		} else {
+			err = try()
+		}
+	}
+	if g.state.Load() != 0 && ready() {
+		g.signal()
+	}
+	return err
+}
+
+func (g *gate) sleep(ctx context.Context, ready func() bool) {
+	g.state.Add(sleeper)
+	clear := uint32(sleeper)
+	if !ready() {
+		select {
+		case <-g.token:
+			clear += waking
+		case <-ctx.Done():
+		}
+	}
+	g.state.Add(-clear)
+}
+
+// done is ctx.Err() != nil, without the lock that Err takes before Go 1.25.
+func done(ctx context.Context) bool {
+	if ch := ctx.Done(); ch != nil {
+		select {
+		case <-ch:
+			return true
+		default:
+		}
+	}
+	return false
+}

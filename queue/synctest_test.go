@@ -1,0 +1,61 @@
+//go:build go1.25
+
+package queue_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/queue"
+)
+
+func TestRacesInABubble(t *testing.T) {
+	for name, race := range races {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, race)
+			race(t) // nothing of the bubble's may be left for other queues
+		})
+	}
+}
+
+// synctest.Wait returns only when every goroutine is parked, and so uses no CPU.
+func TestBlockedCallsSleepUntilNeeded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		empty, full := queue.New[int](1), queue.New[int](1)
+		pusher := full.Producer()
+		pusher.TryPush(0)
+		var served, closed atomic.Int64
+		count := func(err error) {
+			map[error]*atomic.Int64{nil: &served, queue.ErrClosed: &closed}[err].Add(1)
+		}
+		for range 10 {
+			go func() { _, err := empty.Pop(background); count(err) }()
+			go func() { count(pusher.Push(background, 1)) }()
+		}
+		synctest.Wait()
+		testkit.Equal(t, "calls served at first", served.Load(), 0)
+
+		empty.Producer().TryPush(1)
+		full.TryPop()
+		synctest.Wait()
+		testkit.Equal(t, "calls served after one push and one pop", served.Load(), 2)
+
+		empty.Close()
+		full.Close()
+		synctest.Wait()
+		testkit.Equal(t, "calls woken by Close", closed.Load(), 18)
+	})
+}
+
+func TestDeadlineEndsAWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(background, time.Hour)
+		defer cancel()
+		_, err := queue.New[int](1).Pop(ctx)
+		testkit.Equal(t, "Pop", err, context.DeadlineExceeded)
+	})
+}

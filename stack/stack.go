@@ -1,0 +1,93 @@
+// Package stack provides a lock-free stack for many goroutines.
+package stack
+
+// This is Treiber's stack: a linked list, changed by compare-and-swap on its
+// head. Its invariants:
+//
+//  1. Each operation takes effect at one load, swap or compare-and-swap of head.
+//  2. A node is pushed once and never reused. If head still points to a node,
+//     that node has not been popped, and its next has not changed: no ABA.
+//  3. A node belongs to its pusher until it is linked, and to its popper once it
+//     is unlinked. In between nobody writes it.
+//  4. The popper wipes the node, since its slab may live on. So a dead node
+//     keeps neither its value nor another slab alive.
+
+import (
+	"sync/atomic"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/atomiccounter/atomiccounter/internal/backoff"
+)
+
+// A Stack is a last-in, first-out collection. Its methods are safe for
+// concurrent use and linearizable, and a Push happens before the Pop or Drain
+// that returns its value.
+//
+// An operation that loses a race backs off and retries. It never fails, because
+// a lost race means only that another operation succeeded.
+//
+// The zero value is an empty stack. A Stack must not be copied.
+type Stack[T any] struct {
+	slabs slabs[T]
+	_     [2]cpu.CacheLinePad // Intel's cores fetch lines in pairs
+	head  atomic.Pointer[node[T]]
+	_     [2]cpu.CacheLinePad
+}
+
+type node[T any] struct {
+	value T
+	next  *node[T]
+}
+
+// Push puts v on top.
+func (s *Stack[T]) Push(v T) {
+	n := s.slabs.newNode()
+	n.value = v
+	for b := (backoff.Backoff{}); ; b.Wait() {
+		n.next = s.head.Load()
+		if s.head.CompareAndSwap(n.next, n) {
+			return
+		}
+	}
+}
+
+// Pop takes the top value. It returns false if the stack is empty.
+func (s *Stack[T]) Pop() (v T, ok bool) {
+	for b := (backoff.Backoff{}); ; b.Wait() {
+		n := s.head.Load()
+		if n == nil {
+			return v, false
+		}
+		if s.head.CompareAndSwap(n, n.peekNext()) {
+			v, *n = n.value, node[T]{}
+			return v, true
+		}
+	}
+}
+
+// Drain takes every value at once, and returns them newest first.
+func (s *Stack[T]) Drain() []T {
+	top, count := s.head.Swap(nil), 0
+	if top == nil {
+		return nil
+	}
+	for n := top; n != nil; n = n.next {
+		count++
+	}
+	values := make([]T, count)
+	for i := range values {
+		n := top
+		values[i], top, *n = n.value, n.next, node[T]{}
+	}
+	return values
+}
+
+// Empty reports whether the stack was empty at a moment during the call.
+func (s *Stack[T]) Empty() bool { return s.head.Load() == nil }
+
+// peekNext may race with the wipe by n's popper. The result is one word, so old
+// or nil, and then the compare-and-swap that follows fails either way.
+//
+//go:norace
+func (n *node[T]) peekNext() *node[T] { return n.next }
