@@ -37,7 +37,7 @@ func admitted(t *testing.T) bool {
 
 func TestImplementation(t *testing.T) {
 	want := "generic"
-	if admitted(t) && !testkit.PureGo {
+	if admitted(t) && !rt.PureGo {
 		want = "asm"
 	}
 	testkit.Equal(t, "Implementation", Implementation(), want)

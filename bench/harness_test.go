@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
 
@@ -55,7 +56,7 @@ func useUpOpenChunks() {
 // runAs is b.Run, except that a build for the generic tier runs only ours, under
 // a name of its own. Peers are timed in the default build, as users have them.
 func runAs(b *testing.B, name string, f func(*testing.B)) {
-	if !testkit.PureGo {
+	if !rt.PureGo {
 		b.Run(name, f)
 	} else if strings.HasSuffix(name, "impl=ours") {
 		b.Run(name+"-generic", f)
@@ -64,7 +65,7 @@ func runAs(b *testing.B, name string, f func(*testing.B)) {
 
 // runUntiered is b.Run for what the tier hardly affects, in the default build only.
 func runUntiered(b *testing.B, name string, f func(*testing.B)) {
-	if !testkit.PureGo {
+	if !rt.PureGo {
 		b.Run(name, f)
 	}
 }

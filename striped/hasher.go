@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"unsafe"
+
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
 // A hasher hashes keys under random secrets, so that nobody outside the process
@@ -54,6 +56,8 @@ func (h *hasher[K]) hash(key K) uint64 {
 		length = uint64(len(b))
 	case h.isInteger:
 		*(*K)(unsafe.Pointer(&x)) = key
+	case rt.PureGo: // where maphash, before Go 1.27, allocates and panics on a nil interface
+		x = uint64(rt.Hash(key, uintptr(h.secrets[2])))
 	default:
 		return maphash.Comparable(h.seed, key) | nonZero
 	}

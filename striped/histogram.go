@@ -3,6 +3,7 @@ package striped
 import (
 	"math"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -18,6 +19,7 @@ type Histogram struct {
 	cells   cell.Set[uint64]
 	width   int // of a cell, in words
 	locator locator
+	readers sync.Mutex // keeps a Read from seeing only some cells drained
 }
 
 // The words of a cell. The lock guards the others. Whoever holds it is pinned,
@@ -66,6 +68,8 @@ func (h *Histogram) collect(drain bool) Snapshot {
 	h.check()
 	s := Snapshot{Buckets: make([]uint64, h.width-firstBucket)}
 	s.Bounds = slices.Clone(h.locator.bounds[:len(s.Buckets)-1])
+	h.readers.Lock()
+	defer h.readers.Unlock()
 	for first := range h.cells.All() {
 		words := unsafe.Slice(first, h.width)
 		pinAndLock(first)

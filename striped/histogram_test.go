@@ -155,3 +155,17 @@ func TestQuantileAndMean(t *testing.T) {
 		testkit.Equal(t, "IsNaN", math.IsNaN(got), true)
 	}
 }
+
+// The cells hold 8 observations between them, and a Drain takes all or none.
+func TestReadDoesNotStraddleADrain(t *testing.T) {
+	testkit.SetProcs(t, 8)
+	h := newHistogram(striped.LinearBounds(0, 1, 1000)...)
+	testkit.For(t, raceTime, func() {
+		testkit.Parallel(8, func(int) { h.Observe(1) })
+		testkit.Parallel(4, func(i int) {
+			if n := []func() striped.Snapshot{h.Read, h.Drain}[i%2]().Count; n != 0 && n != 8 {
+				t.Errorf("Count = %d, want 0 or 8", n)
+			}
+		})
+	})
+}

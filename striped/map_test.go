@@ -14,17 +14,20 @@ import (
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
+type label struct {
+	route string
+	code  uint8
+}
+
 func TestMapMatchesModel(t *testing.T) {
-	type label struct {
-		route string
-		code  uint8
-	}
 	t.Run("string", func(t *testing.T) { testMap(t, strconv.Itoa) })
 	t.Run("int16", func(t *testing.T) { testMap(t, func(i int) int16 { return int16(-i) }) })
 	t.Run("uint64", func(t *testing.T) { testMap(t, func(i int) uint64 { return uint64(i) << 50 }) })
 	t.Run("struct", func(t *testing.T) { testMap(t, func(i int) label { return label{strconv.Itoa(i / 3), uint8(i % 3)} }) })
 	t.Run("any", func(t *testing.T) {
-		testMap(t, func(i int) any { return []any{i, 0.0, math.Copysign(0, -1), nan, strconv.Itoa(i)}[i%5] })
+		testMap(t, func(i int) any {
+			return []any{i, 0.0, math.Copysign(0, -1), nan, strconv.Itoa(i), nil, [1]error{}}[i%7]
+		})
 	})
 }
 

@@ -10,10 +10,10 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/cell"
 )
 
-// A Quota grants units up to a limit, without blocking. It never grants past
-// the limit, and never refuses units that are free. A Release happens before
-// any TryAcquire that could not have succeeded without it. Make one with
-// [NewQuota].
+// A Quota grants units up to a limit, and does not wait for them. It never
+// grants past the limit, and never refuses units that are free. A Release
+// happens before any TryAcquire that could not have succeeded without it. Make
+// one with [NewQuota].
 //
 // With room to spare, each P grants from a cache of its own. Nearly full, a
 // Quota works on one shared word, and is no faster than one.
@@ -62,8 +62,8 @@ func (q *Quota) TryAcquire(n int64) bool {
 //
 // Releasing more than was acquired panics too, but a cache may hide it for a
 // time: at the latest, the next Used or SetLimit panics, provided that releases
-// then still exceed acquisitions. Until then the surplus can be acquired. The
-// call that panics discards the surplus.
+// then still exceed acquisitions. Until then the surplus can be acquired. A
+// Release that panics gives nothing back; any other call discards the surplus.
 func (q *Quota) Release(n int64) {
 	checkAmount("amount", n)
 	if p, column := atomiccounter.ProcID(), q.caches.Tallest(); column.Has(p) {
@@ -88,6 +88,8 @@ func (q *Quota) Used() int64 {
 // Limit returns the limit.
 func (q *Quota) Limit() int64 {
 	q.check()
+	q.mu.Lock() // SetLimit changes the pool first
+	defer q.mu.Unlock()
 	return q.limit.Load()
 }
 
@@ -155,7 +157,7 @@ func (q *Quota) put(n uint64) bool {
 }
 
 // lent returns the number of units outside the pool. The caller holds mu.
-func (q *Quota) lent() uint64 { return uint64(q.limit.Load() - q.pool.Load()) }
+func (q *Quota) lent() uint64 { return uint64(max(0, q.limit.Load()-q.pool.Load())) }
 
 // fillCache gives the caller's cache a share of the pool, if the share would
 // serve calls for n units. Half the pool stays for those that no cache serves.
@@ -183,16 +185,20 @@ func (q *Quota) fillCache(n int64) {
 // closeCaches moves every cached unit to the pool. A closed cache takes no
 // release, so none can hide behind the sweep. The caller holds mu.
 func (q *Quota) closeCaches() {
-	if q.epoch.Load()%2 == 0 {
-		return
-	}
 	surplus := false
-	for cache := range q.caches.All() {
-		for units := max(cache.Swap(0), 1) - 1; units > 0 && !q.put(units); {
-			surplus, units = true, min(units, q.lent())
+	if q.epoch.Load()%2 != 0 {
+		for cache := range q.caches.All() {
+			for units := max(cache.Swap(0), 1) - 1; units > 0 && !q.put(units); {
+				surplus, units = true, min(units, q.lent())
+			}
 		}
+		q.epoch.Add(1)
 	}
-	q.epoch.Add(1)
+	// A release that raced a lower SetLimit was checked against the old limit.
+	for pool := q.pool.Load(); pool > q.limit.Load(); pool = q.pool.Load() {
+		surplus = true
+		q.pool.CompareAndSwap(pool, q.limit.Load())
+	}
 	if surplus {
 		panic(overRelease)
 	}

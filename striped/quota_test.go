@@ -124,3 +124,49 @@ func TestOverReleasePanicsAndIsDiscarded(t *testing.T) {
 		}
 	}
 }
+
+func TestOverReleaseRacingSetLimitPanics(t *testing.T) {
+	testkit.SetProcs(t, 2)
+	q := striped.NewQuota(1000)
+	var panics atomic.Int64
+	counting := func(f func()) {
+		defer func() {
+			if recover() != nil {
+				panics.Add(1)
+			}
+		}()
+		f()
+	}
+	stop := testkit.Repeat(func() {
+		counting(func() { q.SetLimit(10) })
+		counting(func() { q.SetLimit(1000) })
+	})
+	var surpluses int64
+	testkit.For(t, raceTime, func() {
+		surpluses++
+		counting(func() {
+			q.Release(500)
+			q.Used()
+		})
+	})
+	stop()
+	testkit.Equal(t, "panics", panics.Load(), surpluses)
+}
+
+func TestLimitCoversEveryGrant(t *testing.T) {
+	testkit.SetProcs(t, 2)
+	q := striped.NewQuota(0)
+	var limit, held int64
+	defer testkit.Repeat(func() {
+		if q.Used() == limit {
+			limit++
+			q.SetLimit(limit)
+		}
+	})()
+	testkit.For(t, raceTime, func() {
+		if q.TryAcquire(1) {
+			held++
+			testkit.Equal(t, "Limit covers the grant", q.Limit() >= held, true)
+		}
+	})
+}

@@ -26,6 +26,10 @@ var writers = map[string]func() func(){
 		m := new(striped.Map[string])
 		return func() { m.Add("a key that is longer than any buffer on the stack", 1) }
 	},
+	"Map[struct]": func() func() {
+		m := new(striped.Map[label])
+		return func() { m.Add(label{"/", 200}, 1) }
+	},
 	"Map[int]": func() func() { m := new(striped.Map[int]); return func() { m.Add(1000, 1) } },
 }
 

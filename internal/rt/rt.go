@@ -3,7 +3,7 @@
 // (go.dev/issue/67401), so users pass no linker flags.
 package rt
 
-import _ "unsafe" // for go:linkname
+import "unsafe"
 
 // Pin keeps the calling goroutine on its P until Unpin, and returns the P's
 // id. In between, the caller must not block, allocate, fault or run user code.
@@ -34,6 +34,13 @@ func Nanotime() int64
 //
 //go:linkname Relax runtime.procyield
 func Relax(n uint32)
+
+// Hash hashes key as a Go map would, and panics if it is not comparable.
+func Hash(key any, seed uintptr) uintptr { return hashInterface(unsafe.Pointer(&key), seed) }
+
+//go:linkname hashInterface runtime.nilinterhash
+//go:noescape
+func hashInterface(key unsafe.Pointer, seed uintptr) uintptr
 
 // CanSpin reports whether waiting for another goroutine by spinning could pay:
 // there are several CPUs, another P is running, and this P has nothing else to

@@ -1,6 +1,6 @@
 //go:build !purego
 
-package testkit
+package rt
 
 // PureGo says whether the build has the purego tag.
 const PureGo = false
