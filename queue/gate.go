@@ -46,6 +46,9 @@ func (g *gate) wake() {
 // await calls try until it returns anything but errNotYet, or ctx is done.
 // Between tries it spins briefly, and then sleeps while ready is false.
 func (g *gate) await(ctx context.Context, ready func() bool, try func() error) error {
+	if done(ctx) {
+		return ctx.Err()
+	}
 	err := errNotYet
 	for b := (backoff.Backoff{}); err == errNotYet && b.Spin(); {
 		err = try()

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math/bits"
 	"sync/atomic"
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 
@@ -30,23 +31,18 @@ var (
 const (
 	shards      = 16
 	maxCapacity = 1 << 26 // so that Len fits in 32 bits
-
-	// A P pops at most about this many values in a row from one shard while
-	// others wait. Staying that long keeps the shard's lines in its cache.
-	burst = 64
 )
 
 // A Queue holds values in 16 shards, each first in, first out. Its methods are
 // safe for concurrent use, and a push happens before the pop that returns its
 // value. Make one with [New].
 type Queue[T any] struct {
-	// Close sets closed, waits for the pushes that missed it, and sets sealed.
-	closed, sealed atomic.Bool
-	inUse          atomic.Uint32           // a bit for each shard that has had a Producer
-	cursors        cell.Set[atomic.Uint32] // the shard at which each P looks first
+	closed  atomic.Bool
+	inUse   atomic.Uint32           // a bit for each shard that has had a Producer
+	cursors cell.Set[atomic.Uint32] // the shard at which each P looks first
 
 	_         cpu.CacheLinePad
-	consumers gate // sleep here until a value comes or the queue is sealed
+	consumers gate // sleep here until a value comes or the queue is closed
 
 	_         cpu.CacheLinePad
 	handedOut atomic.Uint32 // calls of Producer
@@ -64,10 +60,7 @@ func New[T any](capacity int) *Queue[T] {
 	q := new(Queue[T])
 	q.consumers.init()
 	for i := range q.producers {
-		p := &q.producers[i]
-		p.queue = q
-		p.shard.init(capacity)
-		p.blocked.init()
+		q.producers[i].shard.init(capacity, &q.closed, &q.consumers)
 	}
 	return q
 }
@@ -86,18 +79,18 @@ func (q *Queue[T]) Producer() *Producer[T] {
 // Pop takes a value, and waits for one if need be. It takes nothing if it
 // returns an error: ctx's if ctx is done first, even at the start, or ErrClosed
 // if the queue is closed and empty.
-func (q *Queue[T]) Pop(ctx context.Context) (T, error) {
-	var one [1]T
-	_, err := q.PopBatch(ctx, one[:])
-	return one[0], err
+func (q *Queue[T]) Pop(ctx context.Context) (v T, err error) {
+	if dst := unsafe.Slice(&v, 1); done(ctx) || q.take(dst) == 0 {
+		_, err = q.awaitValues(ctx, dst)
+	}
+	return
 }
 
 // TryPop takes a value without waiting. It returns false only if it found each
 // shard empty at some moment during the call.
-func (q *Queue[T]) TryPop() (T, bool) {
-	var one [1]T
-	n := q.take(one[:])
-	return one[0], n == 1
+func (q *Queue[T]) TryPop() (v T, ok bool) {
+	ok = q.take(unsafe.Slice(&v, 1)) == 1
+	return
 }
 
 // PopBatch waits for a value as Pop does, fills dst with as many as are ready,
@@ -107,22 +100,23 @@ func (q *Queue[T]) PopBatch(ctx context.Context, dst []T) (int, error) {
 	if len(dst) == 0 {
 		return 0, nil
 	}
-	if done(ctx) {
-		return 0, ctx.Err()
-	}
-	if n := q.take(dst); n > 0 {
-		return n, nil
+	if !done(ctx) {
+		if n := q.take(dst); n > 0 {
+			return n, nil
+		}
 	}
 	return q.awaitValues(ctx, dst)
 }
 
 func (q *Queue[T]) awaitValues(ctx context.Context, dst []T) (n int, err error) {
-	ready := func() bool { return q.sealed.Load() || q.Len() > 0 }
+	ready := func() bool { return q.closed.Load() || q.Len() > 0 }
 	err = q.consumers.await(ctx, ready, func() error {
-		sealed := q.sealed.Load() // before looking, so that empty means for good
+		// A push reads closed under its lock. So a shard that is empty and
+		// unlocked after this load has seen closed stays empty for good.
+		closed := q.closed.Load()
 		if n = q.take(dst); n > 0 {
 			return nil
-		} else if sealed {
+		} else if closed {
 			return ErrClosed
 		}
 		return errNotYet
@@ -132,36 +126,43 @@ func (q *Queue[T]) awaitValues(ctx context.Context, dst []T) (n int, err error) 
 
 // take moves values to dst from the shards in turn. It returns 0 only if it has
 // seen each of them empty.
-func (q *Queue[T]) take(dst []T) (taken int) {
+func (q *Queue[T]) take(dst []T) int {
 	p, column := atomiccounter.ProcID(), q.cursors.Tallest()
 	if !column.Has(p) {
 		q.check()
 		column = q.cursors.Reach(p, 1)
 	}
 	cursor := column.Cell(p)
+	i := cursor.Load() % shards
+	taken, outcome := q.producers[i].shard.pop(dst, true)
+	if outcome == endedBurst {
+		cursor.Store(i + 1)
+	}
+	if taken == len(dst) {
+		return taken
+	}
+	return q.takeFromOthers(dst, taken, cursor, i, outcome == busy)
+}
+
+// takeFromOthers goes on from a take that has tried shard first.
+func (q *Queue[T]) takeFromOthers(dst []T, taken int, cursor *atomic.Uint32, first uint32, contended bool) int {
+	inUse := uint16(q.inUse.Load())
+	left, polite := inUse&^(1<<first), true
 	for b := (backoff.Backoff{}); ; b.Wait() {
-		start, contended := cursor.Load(), false
-		for left := bits.RotateLeft16(uint16(q.inUse.Load()), -int(start)); left != 0; left &= left - 1 {
-			i := (start + uint32(bits.TrailingZeros16(left))) % shards
-			producer := &q.producers[i]
-			n, popped, busy := producer.shard.pop(dst[taken:])
-			if contended = contended || busy; n == 0 {
-				continue
-			}
-			producer.blocked.signal()
-			if popped%burst < uint64(n) {
-				i++ // whoever ends a burst moves on, so no shard starves
-			}
-			if i != cursor.Load() {
+		for left = bits.RotateLeft16(left, -int(first)); left != 0 && taken < len(dst); left &= left - 1 {
+			i := (first + uint32(bits.TrailingZeros16(left))) % shards
+			n, outcome := q.producers[i].shard.pop(dst[taken:], polite)
+			if outcome == endedBurst {
+				cursor.Store(i + 1)
+			} else if n > 0 {
 				cursor.Store(i)
 			}
-			if taken += n; taken == len(dst) {
-				break
-			}
+			taken, contended = taken+n, contended || outcome == busy
 		}
 		if taken > 0 || !contended {
 			return taken
 		}
+		left, polite, contended = inUse, false, false
 	}
 }
 
@@ -180,10 +181,8 @@ func (q *Queue[T]) Close() {
 	q.check()
 	q.closed.Store(true)
 	for i := range q.producers {
-		q.producers[i].shard.awaitPusher()
-		q.producers[i].blocked.signal()
+		q.producers[i].shard.pushers.signal()
 	}
-	q.sealed.Store(true)
 	q.consumers.signal()
 }
 

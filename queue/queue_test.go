@@ -78,7 +78,7 @@ func TestNoShardStarves(t *testing.T) {
 		producers[i].TryPush(i)
 	}
 	served := map[int]bool{}
-	for range 16 * 64 * runtime.GOMAXPROCS(0) {
+	for range 16 * 512 * runtime.GOMAXPROCS(0) {
 		i, _ := q.TryPop()
 		served[i] = true
 		producers[i].TryPush(i) // no shard is ever empty

@@ -21,9 +21,10 @@ type slabs[T any] struct {
 // Only the holder of a P touches its slab, while pinned. The race detector
 // cannot see that order, so those accesses are hidden from it.
 type slab[T any] struct {
-	_      cpu.CacheLinePad
-	unused []node[T]
-	_      cpu.CacheLinePad
+	_     cpu.CacheLinePad
+	nodes []node[T]
+	left  int // nodes[:left] are unused
+	_     cpu.CacheLinePad
 }
 
 //go:norace
@@ -32,9 +33,9 @@ func (s *slabs[T]) newNode() *node[T] {
 		return new(node[T])
 	}
 	if byP, p := s.byP.Load(), rt.Pin(); byP != nil && p < len(*byP) {
-		if own := &(*byP)[p]; len(own.unused) > 0 {
-			n := &own.unused[0]
-			own.unused = own.unused[1:]
+		if own := &(*byP)[p]; own.left > 0 {
+			own.left--
+			n := &own.nodes[own.left]
 			rt.Unpin()
 			return n
 		}
@@ -43,7 +44,7 @@ func (s *slabs[T]) newNode() *node[T] {
 	return s.refill()
 }
 
-// refill returns the first node of a new slab, and leaves the rest with the P.
+// refill returns one node of a new slab, and leaves the rest with the P.
 //
 //go:norace
 func (s *slabs[T]) refill() *node[T] {
@@ -51,9 +52,10 @@ func (s *slabs[T]) refill() *node[T] {
 	for {
 		byP, p := s.byP.Load(), rt.Pin()
 		if byP != nil && p < len(*byP) {
-			(*byP)[p].unused = nodes[1:]
+			own, last := &(*byP)[p], len(nodes)-1
+			own.nodes, own.left = nodes, last
 			rt.Unpin()
-			return &nodes[0]
+			return &nodes[last]
 		}
 		rt.Unpin()
 		longer := make([]slab[T], max(p+1, runtime.GOMAXPROCS(0)))

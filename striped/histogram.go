@@ -16,7 +16,7 @@ import (
 // a bucket takes the values up to and including its bound, and a last bucket
 // takes the rest, NaN included. Make one with [NewHistogram].
 type Histogram struct {
-	cells   cell.Set[uint64]
+	cells   cell.Set[atomic.Uint64]
 	width   int // of a cell, in words
 	locator locator
 	readers sync.Mutex // keeps a Read from seeing only some cells drained
@@ -46,11 +46,11 @@ func (h *Histogram) Observe(v float64) {
 	h.check()
 	bucket := firstBucket + h.locator.bucket(v)
 	own := h.cells.Pin(h.width)
-	if !atomic.CompareAndSwapUint64(own, 0, 1) {
+	if !own.CompareAndSwap(0, 1) {
 		rt.Unpin()
 		pinAndLock(own)
 	}
-	words := unsafe.Slice(own, h.width)
+	words := h.words(own)
 	words[bucket]++
 	words[sumWord] = math.Float64bits(math.Float64frombits(words[sumWord]) + v)
 	unlockAndUnpin(own)
@@ -71,7 +71,7 @@ func (h *Histogram) collect(drain bool) Snapshot {
 	h.readers.Lock()
 	defer h.readers.Unlock()
 	for first := range h.cells.All() {
-		words := unsafe.Slice(first, h.width)
+		words := h.words(first)
 		pinAndLock(first)
 		s.Sum += math.Float64frombits(words[sumWord])
 		for i, n := range words[firstBucket:] {
@@ -88,18 +88,22 @@ func (h *Histogram) collect(drain bool) Snapshot {
 	return s
 }
 
-func pinAndLock(lock *uint64) {
+func (h *Histogram) words(lock *atomic.Uint64) []uint64 {
+	return unsafe.Slice((*uint64)(unsafe.Pointer(lock)), h.width)
+}
+
+func pinAndLock(lock *atomic.Uint64) {
 	for b := (backoff.Backoff{}); ; b.Wait() {
 		rt.Pin()
-		if atomic.CompareAndSwapUint64(lock, 0, 1) {
+		if lock.CompareAndSwap(0, 1) {
 			return
 		}
 		rt.Unpin()
 	}
 }
 
-func unlockAndUnpin(lock *uint64) {
-	cell.Release(lock) // pairs with the next holder's compare-and-swap
+func unlockAndUnpin(lock *atomic.Uint64) {
+	cell.Release(lock, 0) // pairs with the next holder's compare-and-swap
 	rt.Unpin()
 }
 

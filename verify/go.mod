@@ -2,7 +2,10 @@ module github.com/atomiccounter/atomiccounter/verify
 
 go 1.24.0
 
-require github.com/atomiccounter/atomiccounter v0.0.0
+require (
+	github.com/anishathalye/porcupine v1.3.1
+	github.com/atomiccounter/atomiccounter v0.0.0
+)
 
 require (
 	github.com/klauspost/cpuid/v2 v2.4.2 // indirect

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -30,6 +31,19 @@ func TestFastPathsInline(t *testing.T) {
 				t.Errorf("%s: %s does not inline", env, name)
 			}
 		}
+	}
+}
+
+// Generic code is compiled in the user's package, where a small function of a
+// third package can silently stop inlining.
+func TestGenericFastPathsInline(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "user")
+	run(t, command("go build -o", program, "./testdata/user"))
+	code := run(t, command("go tool objdump -s", `atomiccounter/.*go\.shape.*\.(Add|hash|Push|Pop|push|pop)$`, program))
+	contains(t, code, "shard[go.shape.int]).push(SB)")
+	small := regexp.MustCompile(`CALL \S*(encoding/binary|atomic\.\(\*U?[iI]nt|cell\.Release|\.ProcID)\S*`)
+	if calls := small.FindAllString(code, -1); calls != nil {
+		t.Errorf("these did not inline: %v", calls)
 	}
 }
 

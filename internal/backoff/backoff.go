@@ -10,8 +10,8 @@ import (
 // Pauses are in nanoseconds, since the length of a CPU's pause instruction
 // says little. Each is twice the last.
 const (
-	firstPause = 1000
-	pauses     = 4
+	firstPause = 500
+	pauses     = 3
 )
 
 // A Backoff paces one operation. The zero value starts at the shortest pause.

@@ -24,13 +24,14 @@ func OwnerAdd(word *atomic.Int64, n int64) int64 {
 	return *plain
 }
 
-// Release stores zero in a lock word, after the caller's earlier reads and
-// writes. On amd64 any store is ordered so, and an atomic one would be a second
-// locked instruction. The race detector must see the atomic one.
-func Release(word *uint64) {
+// Release stores value in a lock word, after the caller's earlier reads and
+// writes. Unlike an atomic store, it may let the caller's later reads pass it.
+// On amd64 that is any store, and an atomic one would be a locked instruction.
+// The race detector must see the atomic one.
+func Release(word *atomic.Uint64, value uint64) {
 	if runtime.GOARCH == "amd64" && !rt.Race {
-		*word = 0
+		*(*uint64)(unsafe.Pointer(word)) = value
 	} else {
-		atomic.StoreUint64(word, 0)
+		word.Store(value)
 	}
 }

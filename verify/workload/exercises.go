@@ -1,10 +1,13 @@
 package workload
 
 import (
+	"context"
 	"math/rand/v2"
 	"sync/atomic"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/queue"
+	"github.com/atomiccounter/atomiccounter/stack"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -26,6 +29,7 @@ func newExercises() []exercise {
 			return int64(s.Count)
 		}},
 		exerciseExtremes(), exerciseInFlight(), exerciseQuota(), exerciseMap(),
+		exerciseStack(), exerciseQueue(),
 	}
 }
 
@@ -74,6 +78,29 @@ func exerciseMap() exercise {
 		}
 		return total
 	}}
+}
+
+// A writer pops what it has pushed, so that nothing piles up between drains.
+func exerciseStack() exercise {
+	var s stack.Stack[int64]
+	var popped atomic.Int64
+	return exercise{"Stack", func() {
+		s.Push(1)
+		n, _ := s.Pop()
+		popped.Add(n)
+	}, func() int64 { return int64(len(s.Drain())) + popped.Swap(0) }}
+}
+
+// A writer pushes and then pops, with so little room that it may have to wait.
+func exerciseQueue() exercise {
+	q, ctx := queue.New[int64](1), context.Background()
+	var popped atomic.Int64
+	return exercise{"Queue", func() {
+		must(q.Producer().Push(ctx, 1) == nil, "Push failed")
+		n, err := q.Pop(ctx)
+		must(err == nil, "Pop failed")
+		popped.Add(n)
+	}, sinceLast(popped.Load)}
 }
 
 // sinceLast makes a drain of a read. The results add up to the last reading.

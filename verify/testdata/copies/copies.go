@@ -3,17 +3,22 @@ package copies
 
 import (
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/queue"
+	"github.com/atomiccounter/atomiccounter/stack"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
 var made = atomiccounter.MakeInt64()
 
-func Int64(atomiccounter.Int64)   {} // reported
-func Float64(striped.Float64)     {} // reported
-func Max(striped.Max)             {} // reported
-func Min(striped.Min)             {} // reported
-func InFlight(striped.InFlight)   {} // reported
-func Histogram(striped.Histogram) {} // reported
-func Quota(striped.Quota)         {} // reported
-func Approx(striped.Approx)       {} // reported
-func Map(striped.Map[int])        {} // reported
+func Int64(atomiccounter.Int64)    {} // reported
+func Float64(striped.Float64)      {} // reported
+func Max(striped.Max)              {} // reported
+func Min(striped.Min)              {} // reported
+func InFlight(striped.InFlight)    {} // reported
+func Histogram(striped.Histogram)  {} // reported
+func Quota(striped.Quota)          {} // reported
+func Approx(striped.Approx)        {} // reported
+func Map(striped.Map[int])         {} // reported
+func Stack(stack.Stack[int])       {} // reported
+func Queue(queue.Queue[int])       {} // reported
+func Producer(queue.Producer[int]) {} // reported
