@@ -50,12 +50,12 @@ func (l *lap) start() int64 {
 
 func (l *lap) stop(start int64) {
 	if start != 0 {
-		l.record(start)
+		l.record(rt.Nanotime() - start)
 	}
 }
 
-func (l *lap) record(start int64) {
-	l.samples, l.left = append(l.samples, rt.Nanotime()-start), l.every-1
+func (l *lap) record(wait int64) {
+	l.samples, l.left = append(l.samples, wait), l.every-1
 }
 
 func (w *stopwatch) merge(l *lap) {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/atomiccounter/atomiccounter/internal/backoff"
+	"github.com/atomiccounter/atomiccounter/internal/poll"
 )
 
 // A gate lets goroutines sleep until a condition may hold. No wake-up is lost:
@@ -82,14 +83,4 @@ func (g *gate) sleep(ctx context.Context, ready func() bool) {
 	g.state.Add(-clear)
 }
 
-// done is ctx.Err() != nil, without the lock that Err takes before Go 1.25.
-func done(ctx context.Context) bool {
-	if ch := ctx.Done(); ch != nil {
-		select {
-		case <-ch:
-			return true
-		default:
-		}
-	}
-	return false
-}
+func done(ctx context.Context) bool { return poll.Closed(ctx.Done()) }

@@ -1,0 +1,193 @@
+package mutex
+
+import (
+	"context"
+	"math/rand/v2"
+	"runtime"
+	"runtime/pprof"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/testkit"
+)
+
+// scenarios run both here and in a synctest bubble.
+var scenarios = map[string]func(*testing.T){
+	"exclusion":                        exclusion,
+	"Cond":                             withCond,
+	"a done context":                   doneContext,
+	"a loser returns to the front":     loserReturnsToTheFront,
+	"a spinner spares a wake-up":       spinnerSparesAWakeUp,
+	"starvation starts at an unlock":   starvationStartsAtAnUnlock,
+	"starvation starts at a newcomer":  starvationStartsAtANewcomer,
+	"starvation starts at a spinner":   starvationStartsAtASpinner,
+	"starvation ends at a short wait":  starvationEndsAtAShortWait,
+	"cancelled while queued":           cancelledWhileQueued,
+	"cancelled as the last to starve":  cancelledAsTheLastToStarve,
+	"cancelled as it is woken":         func(t *testing.T) { cancelledAsItIsServed(t, fresh, roused) },
+	"cancelled as it is handed a lock": func(t *testing.T) { cancelledAsItIsServed(t, starved, granted) },
+}
+
+func TestScenarios(t *testing.T) {
+	for name, scenario := range scenarios {
+		t.Run(name, scenario)
+	}
+}
+
+func (m *Mutex) is(t *testing.T, when string, want uint32) {
+	t.Helper()
+	if got := atomic.LoadUint32(&m.state); got != want {
+		t.Fatalf("%s: state = %#x, want %#x", when, got, want)
+	}
+	if want&waiters == 0 && m.queue.first != nil {
+		t.Fatalf("%s: a waiter was left in the queue", when)
+	}
+}
+
+// busy takes real time, even in a bubble.
+func busy(d time.Duration) {
+	for end := rt.Nanotime() + int64(d); rt.Nanotime() < end; {
+	}
+}
+
+// Every way of locking, with holds long enough to park and to starve. The race
+// detector checks that each Unlock happens before the next acquisition.
+func exclusion(t *testing.T) {
+	var m Mutex
+	var guarded int64
+	var entries atomic.Int64
+	testkit.Parallel(16, func(int) {
+		for range 2000 {
+			switch rand.IntN(4) {
+			case 0:
+				if !m.TryLock() {
+					continue
+				}
+			case 1:
+				ctx, cancel := context.WithCancel(context.Background())
+				go cancel()
+				if m.LockContext(ctx) != nil {
+					continue
+				}
+			default:
+				m.Lock()
+			}
+			before := guarded
+			if n := rand.IntN(1000); n == 0 {
+				busy(patience)
+			} else if n < 100 {
+				runtime.Gosched()
+			}
+			guarded = before + 1
+			entries.Add(1)
+			m.Unlock()
+		}
+	})
+	testkit.Equal(t, "guarded increments", guarded, entries.Load())
+	m.is(t, "at the end", 0)
+}
+
+func withCond(t *testing.T) {
+	var m Mutex
+	cond, turn := sync.NewCond(&m), 0
+	testkit.Parallel(4, func(me int) {
+		for range 200 {
+			m.Lock()
+			for turn%4 != me {
+				cond.Wait()
+			}
+			turn++
+			cond.Broadcast()
+			m.Unlock()
+		}
+	})
+	testkit.Equal(t, "turns", turn, 800)
+}
+
+func doneContext(t *testing.T) {
+	var m Mutex
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	testkit.Equal(t, "LockContext", m.LockContext(ctx), context.Canceled)
+	m.is(t, "afterwards", 0)
+}
+
+func TestSize(t *testing.T) {
+	testkit.Equal(t, "at most 16 bytes", unsafe.Sizeof(Mutex{}) <= 16, true)
+}
+
+func TestUnlockOfUnlockedLeavesItIntact(t *testing.T) {
+	var m Mutex
+	testkit.Panics(t, "mutex: unlock of an unlocked Mutex", m.Unlock)
+	m.is(t, "afterwards", 0)
+
+	m.Lock()
+	first, second := park(t, &m, fresh), park(t, &m, fresh)
+	m.Unlock()
+	testkit.Panics(t, "mutex: unlock of an unlocked Mutex", m.Unlock)
+	m.is(t, "with waiters", woken|oneWaiter)
+	testkit.Equal(t, "the first waiter", first.status.Load(), roused)
+	testkit.Equal(t, "the second waiter", second.status.Load(), queued)
+}
+
+// Each of the hog's holds is long, so the polite goroutine wins only by hand-off.
+func TestPoliteGoroutineIsNotStarved(t *testing.T) {
+	var m Mutex
+	var holds atomic.Int64
+	m.Lock()
+	stop := testkit.Repeat(func() {
+		m.Unlock()
+		m.Lock()
+		holds.Add(1)
+		time.Sleep(patience)
+	})
+	for range 20 {
+		ctx, cancel := context.WithCancel(context.Background())
+		go func(start int64) { // far more holds than scheduling could explain
+			for ctx.Err() == nil && holds.Load() < start+200 {
+				time.Sleep(patience)
+			}
+			cancel()
+		}(holds.Load())
+		if m.LockContext(ctx) != nil {
+			t.Error("the polite goroutine starved")
+			break
+		}
+		m.Unlock()
+		cancel()
+		time.Sleep(patience)
+	}
+	stop()
+}
+
+func TestThousandsOfWaiters(t *testing.T) {
+	var m Mutex
+	var guarded int
+	testkit.Churn(t, 2000, 20, func(int, int) {
+		m.Lock()
+		guarded++
+		if guarded%5000 == 1 {
+			time.Sleep(2 * patience)
+		}
+		m.Unlock()
+	})
+	testkit.Equal(t, "guarded increments", guarded, 40_000)
+	m.is(t, "at the end", 0)
+}
+
+func TestWaitsAppearInTheBlockProfile(t *testing.T) {
+	runtime.SetBlockProfileRate(1)
+	defer runtime.SetBlockProfileRate(0)
+	var m Mutex
+	m.Lock()
+	time.AfterFunc(50*time.Millisecond, m.Unlock)
+	m.Lock()
+	var profile strings.Builder
+	pprof.Lookup("block").WriteTo(&profile, 1)
+	testkit.Equal(t, "the profile names Lock", strings.Contains(profile.String(), "mutex.(*Mutex).Lock"), true)
+}

@@ -1,0 +1,157 @@
+package mutex
+
+// These scenarios play the waiters' parts by hand, one step at a time, so that
+// neither the scheduler nor the clock decides what they cover.
+
+import (
+	"context"
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/testkit"
+)
+
+// How long a waiter seems to have waited.
+const (
+	fresh   = -time.Hour
+	starved = 2 * patience
+)
+
+// park queues a waiter that has no goroutine.
+func park(t *testing.T, m *Mutex, waited time.Duration) *waiter {
+	t.Helper()
+	w := newWaiter(make(chan struct{}))
+	w.since = rt.Nanotime() - int64(waited)
+	if !m.enqueue(w, 0) {
+		t.Fatal("the lock is free")
+	}
+	return w
+}
+
+func lockedMutex() *Mutex {
+	m := new(Mutex)
+	m.Lock()
+	return m
+}
+
+func served(t *testing.T, w *waiter, want uint32) {
+	t.Helper()
+	if w.status.Load() != want || len(w.ready) != 1 {
+		t.Fatalf("the waiter has status %d and %d wake-ups, want %d and 1", w.status.Load(), len(w.ready), want)
+	}
+	<-w.ready
+}
+
+func loserReturnsToTheFront(t *testing.T) {
+	m := lockedMutex()
+	first, _ := park(t, m, fresh), park(t, m, fresh)
+	m.Unlock()
+	served(t, first, roused)
+	testkit.Equal(t, "a newcomer's TryLock", m.TryLock(), true)
+	m.enqueue(first, woken)
+	m.is(t, "after the loss", locked|2*oneWaiter)
+	m.Unlock()
+	served(t, first, roused)
+
+	m.Lock()
+	first.since = rt.Nanotime() - int64(starved)
+	m.enqueue(first, woken)
+	m.is(t, "after a late loss", locked|starving|2*oneWaiter)
+}
+
+func spinnerSparesAWakeUp(t *testing.T) {
+	m := lockedMutex()
+	w := park(t, m, fresh)
+	var owned uint32
+	testkit.Equal(t, "spin", m.spin(&owned), false)
+	m.Unlock()
+	testkit.Equal(t, "the waiter", w.status.Load(), queued)
+	testkit.Equal(t, "spin", m.spin(&owned), true)
+	m.is(t, "after the spinner won", locked|oneWaiter)
+}
+
+func starvationStartsAtAnUnlock(t *testing.T) {
+	m := lockedMutex()
+	first, last := park(t, m, fresh), park(t, m, starved)
+	first.since = last.since
+	m.Unlock()
+	served(t, first, granted)
+	m.is(t, "after the first hand-off", locked|starving|oneWaiter)
+	m.Unlock()
+	served(t, last, granted)
+	m.is(t, "after the last", locked)
+}
+
+func starvationStartsAtANewcomer(t *testing.T) {
+	m := lockedMutex()
+	oldest, _ := park(t, m, starved), park(t, m, fresh)
+	m.is(t, "with a starved waiter", locked|starving|2*oneWaiter)
+
+	atomic.AddUint32(&m.state, locked) // the first half of an Unlock
+	var owned uint32
+	testkit.Equal(t, "barging into a hand-off", m.TryLock() || m.spin(&owned), false)
+	m.dispatch()
+	served(t, oldest, granted)
+}
+
+func starvationStartsAtASpinner(t *testing.T) {
+	m := lockedMutex()
+	park(t, m, starved)
+	var owned uint32
+	m.spin(&owned)
+	m.Unlock()
+	m.spin(&owned)
+	m.is(t, "after the spinner won", locked|starving|oneWaiter)
+}
+
+func starvationEndsAtAShortWait(t *testing.T) {
+	m := lockedMutex()
+	oldest, newer, newest := park(t, m, starved), park(t, m, fresh), park(t, m, fresh)
+	m.Unlock()
+	served(t, oldest, granted)
+	m.Unlock()
+	served(t, newer, granted)
+	m.is(t, "after a short wait", locked|oneWaiter)
+	m.Unlock()
+	served(t, newest, roused)
+}
+
+func cancelledWhileQueued(t *testing.T) {
+	m := lockedMutex()
+	first := park(t, m, fresh)
+	ctx, cancel := context.WithCancel(context.Background())
+	result := make(chan error)
+	go func() { result <- m.LockContext(ctx) }()
+	for atomic.LoadUint32(&m.state)&waiters != 2*oneWaiter {
+		runtime.Gosched()
+	}
+	last := park(t, m, fresh)
+	cancel()
+	testkit.Equal(t, "LockContext", <-result, context.Canceled)
+	m.is(t, "afterwards", locked|2*oneWaiter)
+	testkit.Equal(t, "the queue has closed up", first.next == last && last.prev == first, true)
+}
+
+func cancelledAsTheLastToStarve(t *testing.T) {
+	m := lockedMutex()
+	first, second := park(t, m, starved), park(t, m, fresh)
+	atomic.AddUint32(&m.state, locked) // the first half of an Unlock
+	m.giveUp(first)
+	m.giveUp(second)
+	m.dispatch()
+	m.is(t, "afterwards", 0)
+}
+
+func cancelledAsItIsServed(t *testing.T, waited time.Duration, with uint32) {
+	m := lockedMutex()
+	first, second := park(t, m, waited), park(t, m, waited)
+	m.Unlock()
+	served(t, first, with)
+	m.giveUp(first)
+	served(t, second, with)
+	m.giveUp(second)
+	m.is(t, "afterwards", 0)
+}
