@@ -62,6 +62,12 @@ func loserReturnsToTheFront(t *testing.T) {
 	m.is(t, "after a late loss", locked|starving|2*oneWaiter)
 }
 
+func TestParksOnlyAtAHeldLock(t *testing.T) {
+	var m Mutex
+	testkit.Equal(t, "enqueue", m.enqueue(newWaiter(nil), 0), false)
+	m.is(t, "afterwards", 0)
+}
+
 func spinnerSparesAWakeUp(t *testing.T) {
 	m := lockedMutex()
 	w := park(t, m, fresh)

@@ -44,43 +44,44 @@ func (g *gate) wake() {
 	}
 }
 
+func (g *gate) sleepers() uint64 { return uint64(g.state.Load() / sleeper) }
+
 // await calls try until it returns anything but errNotYet, or ctx is done.
-// Between tries it spins briefly, and then sleeps while ready is false.
-func (g *gate) await(ctx context.Context, ready func() bool, try func() error) error {
+// Between tries it spins briefly, and then sleeps unless ready. Ready is told
+// how many sleepers are ahead, and try whether the caller has waited its turn.
+func (g *gate) await(ctx context.Context, ready func(ahead uint64) bool, try func(waited bool) error) error {
 	if done(ctx) {
 		return ctx.Err()
 	}
+	for b := (backoff.Backoff{}); b.Spin(); {
+		if err := try(false); err != errNotYet {
+			return err
+		}
+	}
 	err := errNotYet
-	for b := (backoff.Backoff{}); err == errNotYet && b.Spin(); {
-		err = try()
-	}
-	if err != errNotYet {
-		return err
-	}
 	for err == errNotYet {
 		if g.sleep(ctx, ready); done(ctx) {
 			err = ctx.Err()
 		} else {
-			err = try()
+			err = try(true)
 		}
 	}
-	if g.state.Load() != 0 && ready() {
+	if g.sleepers() > 0 && ready(0) {
 		g.signal()
 	}
 	return err
 }
 
-func (g *gate) sleep(ctx context.Context, ready func() bool) {
-	g.state.Add(sleeper)
-	clear := uint32(sleeper)
-	if !ready() {
+func (g *gate) sleep(ctx context.Context, ready func(ahead uint64) bool) {
+	held := uint32(sleeper)
+	if !ready(uint64(g.state.Add(sleeper)/sleeper - 1)) {
 		select {
 		case <-g.token:
-			clear += waking
+			held += waking
 		case <-ctx.Done():
 		}
 	}
-	g.state.Add(-clear)
+	g.state.Add(-held)
 }
 
 func done(ctx context.Context) bool { return poll.Closed(ctx.Done()) }

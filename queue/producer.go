@@ -15,7 +15,7 @@ type Producer[T any] struct{ shard shard[T] }
 // error: ctx's if ctx is done first, even at the start, or ErrClosed.
 func (p *Producer[T]) Push(ctx context.Context, v T) error {
 	if !done(ctx) {
-		if err := p.shard.push(&v); err != ErrFull {
+		if err := p.shard.push(&v, false); err != ErrFull {
 			return err
 		}
 	}
@@ -23,13 +23,14 @@ func (p *Producer[T]) Push(ctx context.Context, v T) error {
 }
 
 // TryPush adds v without waiting for room, or returns ErrFull or ErrClosed.
-func (p *Producer[T]) TryPush(v T) error { return p.shard.push(&v) }
+// A slot that a blocked Push is waiting for is not room.
+func (p *Producer[T]) TryPush(v T) error { return p.shard.push(&v, false) }
 
 func (p *Producer[T]) awaitRoom(ctx context.Context, v *T) error {
 	s := &p.shard
-	ready := func() bool { return s.closed.Load() || s.mayHaveRoom() }
-	return s.pushers.await(ctx, ready, func() error {
-		if err := s.push(v); err != ErrFull {
+	ready := func(ahead uint64) bool { return s.closed.Load() || s.mayHaveRoom(ahead+1) }
+	return s.pushers.await(ctx, ready, func(waited bool) error {
+		if err := s.push(v, waited); err != ErrFull {
 			return err
 		}
 		return errNotYet

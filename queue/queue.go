@@ -35,7 +35,10 @@ const (
 
 // A Queue holds values in 16 shards, each first in, first out. Its methods are
 // safe for concurrent use, and a push happens before the pop that returns its
-// value. Make one with [New].
+// value. Make one with [New]. Like a channel, a Queue that is made in a
+// testing/synctest bubble must stay in it.
+//
+// Consumers serve the shards in turn, at most 512 values at a time.
 type Queue[T any] struct {
 	closed  atomic.Bool
 	inUse   atomic.Uint32           // a bit for each shard that has had a Producer
@@ -86,8 +89,8 @@ func (q *Queue[T]) Pop(ctx context.Context) (v T, err error) {
 	return
 }
 
-// TryPop takes a value without waiting. It returns false only if it found each
-// shard empty at some moment during the call.
+// TryPop takes a value without waiting for one. It returns false only if it
+// found each shard empty at some moment during the call.
 func (q *Queue[T]) TryPop() (v T, ok bool) {
 	ok = q.take(unsafe.Slice(&v, 1)) == 1
 	return
@@ -109,8 +112,8 @@ func (q *Queue[T]) PopBatch(ctx context.Context, dst []T) (int, error) {
 }
 
 func (q *Queue[T]) awaitValues(ctx context.Context, dst []T) (n int, err error) {
-	ready := func() bool { return q.closed.Load() || q.Len() > 0 }
-	err = q.consumers.await(ctx, ready, func() error {
+	ready := func(uint64) bool { return q.closed.Load() || q.Len() > 0 }
+	err = q.consumers.await(ctx, ready, func(bool) error {
 		// A push reads closed under its lock. So a shard that is empty and
 		// unlocked after this load has seen closed stays empty for good.
 		closed := q.closed.Load()

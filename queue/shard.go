@@ -12,9 +12,10 @@ import (
 const (
 	maxSegment = 64 // values
 
-	// Whoever pops a shard's every burst-th value moves on to the next shard, so
-	// none starves. Staying that long keeps the shard's lines in one cache.
-	burst = 512
+	// Whoever pops the last value of a burst moves on to the next shard, so none
+	// starves. Staying that long keeps the shard's lines in one cache, and spares
+	// its pusher a wake-up for every few values.
+	segmentsPerBurst = 8
 )
 
 // A shard is a first-in, first-out buffer with a lock at each end. Its storage
@@ -52,8 +53,9 @@ func (s *shard[T]) init(capacity int, closed *atomic.Bool, consumers *gate) {
 	s.mask = min(maxSegment, uint64(1)<<bits.Len64(s.capacity)) - 1
 }
 
-// push adds *v, or returns ErrFull or ErrClosed.
-func (s *shard[T]) push(v *T) error {
+// push adds *v, or returns ErrFull or ErrClosed. Unless the caller has waited
+// its turn, it leaves a slot for each sleeping pusher, who could else starve.
+func (s *shard[T]) push(v *T, waited bool) error {
 	if s.capacity == 0 {
 		panic("queue: a Producer must come from Queue.Producer")
 	}
@@ -66,9 +68,13 @@ func (s *shard[T]) push(v *T) error {
 			s.tail.unlockAt(position)
 			break
 		}
-		if position-s.tail.other.Load() == s.capacity {
+		filled := position
+		if !waited {
+			filled += s.pushers.sleepers()
+		}
+		if filled-s.tail.other.Load() >= s.capacity {
 			head, popping := s.head.load()
-			if s.tail.remember(head); position-head == s.capacity {
+			if s.tail.remember(head); filled-head >= s.capacity {
 				if s.tail.unlockAt(position); popping {
 					continue
 				}
@@ -146,7 +152,7 @@ func (s *shard[T]) pop(dst []T, polite bool) (n int, _ outcome) {
 	}
 	s.head.unlockAt(position)
 	s.pushers.signal()
-	if position%burst < uint64(n) {
+	if position&((s.mask+1)*segmentsPerBurst-1) < uint64(n) {
 		return n, endedBurst
 	}
 	return n, ordinary
@@ -160,6 +166,6 @@ func (s *shard[T]) len() int {
 }
 
 // mayHaveRoom errs the other way.
-func (s *shard[T]) mayHaveRoom() bool {
-	return s.tail.position() < s.head.presumed()+s.capacity
+func (s *shard[T]) mayHaveRoom(slots uint64) bool {
+	return s.tail.position()+slots <= s.head.presumed()+s.capacity
 }

@@ -59,3 +59,19 @@ func TestDeadlineEndsAWait(t *testing.T) {
 		testkit.Equal(t, "Pop", err, context.DeadlineExceeded)
 	})
 }
+
+func TestBlockedPushIsNotOvertaken(t *testing.T) {
+	testkit.SetProcs(t, 1) // the woken pusher runs only when this goroutine waits
+	synctest.Test(t, func(t *testing.T) {
+		q := queue.New[string](1)
+		defer q.Close()
+		p := q.Producer()
+		p.TryPush("first")
+		go p.Push(background, "patient")
+		synctest.Wait()
+		q.TryPop()
+		testkit.Equal(t, "a newcomer's TryPush", p.TryPush("hasty"), queue.ErrFull)
+		v, _ := q.Pop(background)
+		testkit.Equal(t, "Pop", v, "patient")
+	})
+}

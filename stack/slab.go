@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"math/bits"
 	"runtime"
 	"sync/atomic"
 	"unsafe"
@@ -10,8 +11,9 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
-// A slab lives as long as any node in it, so it is small.
-const slabBytes = 512
+// A slab lives as long as any node in it, so it is small: 512 bytes, of which
+// the allocator's header takes 8 on 32-bit targets.
+const slabBytes = 512 - 8*(64/bits.UintSize-1)
 
 // slabs hands out fresh nodes, and allocates them a slab at a time for each P.
 type slabs[T any] struct {
