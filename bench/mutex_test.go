@@ -63,65 +63,66 @@ type contextLock interface {
 
 func (l withContext) Lock() { l.LockContext(l.ctx) }
 
-// A lockImpl's section locks, increments a counter beside the lock, does the
-// work and unlocks, in as few calls as a user's code would.
 type lockImpl struct {
 	name  string
-	setup func() section
+	setup func() contender
 }
 
-// A section returns the time at which it got the lock, if it was asked to.
-type section = func(inside work, timed bool) (lockedAt int64)
+// A contender has a lock, and a counter beside it.
+type contender struct {
+	sync.Locker
+	// run locks, counts, works, unlocks and works, n times.
+	run func(n int, inside, outside work)
+}
+
+// timed is one turn of run, and returns how long it waited for the lock.
+func (c contender) timed(inside work) int64 {
+	start := rt.Nanotime()
+	c.Lock()
+	defer c.Unlock()
+	wait := rt.Nanotime() - start
+	inside.do()
+	return wait
+}
 
 type guarding[L any] struct {
 	lock  L
 	count int
 }
 
-func (g *guarding[L]) hold(inside work, timed bool) (now int64) {
-	if timed {
-		now = rt.Nanotime()
-	}
+func (g *guarding[L]) hold(inside work) {
 	g.count++
 	inside.do()
-	return now
 }
 
-func ourSection() section {
+// The first two have loops of their own, so that their fast paths inline.
+func ourContender() contender {
 	g := alone[guarding[mutex.Mutex]]()
-	return func(inside work, timed bool) (lockedAt int64) {
-		g.lock.Lock()
-		lockedAt = g.hold(inside, timed)
-		g.lock.Unlock()
-		return lockedAt
-	}
+	return contender{&g.lock, func(n int, inside, outside work) {
+		repeat(n, func() { g.lock.Lock(); g.hold(inside); g.lock.Unlock(); outside.do() })
+	}}
 }
 
-func syncSection() section {
+func syncContender() contender {
 	g := alone[guarding[sync.Mutex]]()
-	return func(inside work, timed bool) (lockedAt int64) {
-		g.lock.Lock()
-		lockedAt = g.hold(inside, timed)
-		g.lock.Unlock()
-		return lockedAt
-	}
+	return contender{&g.lock, func(n int, inside, outside work) {
+		repeat(n, func() { g.lock.Lock(); g.hold(inside); g.lock.Unlock(); outside.do() })
+	}}
 }
 
-func sectionOf(lock sync.Locker) section {
+func contenderOf(lock sync.Locker) contender {
 	g := alone[guarding[struct{}]]()
-	return func(inside work, timed bool) int64 {
-		lock.Lock()
-		defer lock.Unlock()
-		return g.hold(inside, timed)
-	}
+	return contender{lock, func(n int, inside, outside work) {
+		repeat(n, func() { lock.Lock(); g.hold(inside); lock.Unlock(); outside.do() })
+	}}
 }
 
 var locks = []lockImpl{
-	{"ours", ourSection},
-	{"sync", syncSection},
-	{"spin", func() section { return sectionOf(alone[spinLock]()) }},
-	{"channel", func() section { return sectionOf(make(channelLock, 1)) }},
-	{"semaphore", func() section { return sectionOf(semaphoreLock{semaphore.NewWeighted(1)}) }},
+	{"ours", ourContender},
+	{"sync", syncContender},
+	{"spin", func() contender { return contenderOf(alone[spinLock]()) }},
+	{"channel", func() contender { return contenderOf(make(channelLock, 1)) }},
+	{"semaphore", func() contender { return contenderOf(semaphoreLock{semaphore.NewWeighted(1)}) }},
 }
 
 type lockLoad struct {
@@ -143,15 +144,17 @@ func (l lockLoad) String() string {
 func (l lockLoad) run(b *testing.B, im lockImpl, units ...string) {
 	runUntiered(b, fmt.Sprintf("%v/impl=%s", l, im.name), func(b *testing.B) {
 		testkit.SetProcs(b, l.procs)
-		section, inside, outside := im.setup(), workOf(l.inside), workOf(l.outside)
+		c, inside, outside := im.setup(), workOf(l.inside), workOf(l.outside)
 		watch := startStopwatch(b)
 		share(b.N, l.goroutines, func(n int) {
 			lap := newLap(b)
-			for range n {
-				start := lap.start()
-				if lockedAt := section(inside, start != 0); start != 0 {
-					lap.record(lockedAt - start)
+			for {
+				untimed := min(n, lap.left)
+				c.run(untimed, inside, outside)
+				if n -= untimed + 1; n < 0 {
+					break
 				}
+				lap.record(c.timed(inside))
 				outside.do()
 			}
 			watch.merge(&lap)
@@ -179,7 +182,7 @@ func BenchmarkMutex(b *testing.B) {
 func BenchmarkLockContext(b *testing.B) {
 	for _, load := range []lockLoad{{goroutines: 1}, {goroutines: 8}, {goroutines: 2000}, {goroutines: 8, outside: 100}, {goroutines: 8, inside: 1000}} {
 		of := func(name string, create func() contextLock) {
-			load.run(b, lockImpl{name, func() section { return sectionOf(withContext{create(), b.Context()}) }}, "p99.99-ns/op", "cpu-ns/op")
+			load.run(b, lockImpl{name, func() contender { return contenderOf(withContext{create(), b.Context()}) }}, "p99.99-ns/op", "cpu-ns/op")
 		}
 		of("ours", func() contextLock { return alone[mutex.Mutex]() })
 		of("channel", func() contextLock { return make(channelLock, 1) })
@@ -191,10 +194,10 @@ func BenchmarkLockContext(b *testing.B) {
 // sorted, while another holds the lock for 100 µs and relocks at once. The hog
 // relents after 200 ms, or some waits would never end.
 func politeWaits(im lockImpl, count int) []int64 {
-	section, hold := im.setup(), workOf(100*time.Microsecond)
+	c, hold := im.setup(), workOf(100*time.Microsecond)
 	var waitingSince, holds atomic.Int64
 	defer testkit.Repeat(func() {
-		section(hold, false)
+		c.run(1, hold, 0)
 		holds.Add(1)
 		if since := waitingSince.Load(); since != 0 && rt.Nanotime()-since > int64(200*time.Millisecond) {
 			time.Sleep(time.Millisecond)
@@ -205,7 +208,8 @@ func politeWaits(im lockImpl, count int) []int64 {
 			time.Sleep(100 * time.Microsecond)
 		}
 		waitingSince.Store(rt.Nanotime())
-		return section(0, true) - waitingSince.Swap(0)
+		defer waitingSince.Store(0)
+		return c.timed(0)
 	})
 	slices.Sort(waits)
 	return waits
@@ -232,7 +236,7 @@ func BenchmarkGenerations(b *testing.B) {
 		spin, handOff bool
 	}{{"ours-park", false, false}, {"ours-spin", true, false}, {"ours-handoff", true, true}} {
 		policy.Spin, policy.HandOff = generation.spin, generation.handOff
-		im := lockImpl{generation.name, ourSection}
+		im := lockImpl{generation.name, ourContender}
 		lockLoad{goroutines: 8}.run(b, im)
 		lockLoad{goroutines: 8, outside: 100}.run(b, im)
 		lockLoad{goroutines: 8, inside: 100 * time.Microsecond}.run(b, im)

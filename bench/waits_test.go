@@ -20,7 +20,7 @@ type stopwatch struct {
 }
 
 // One operation in this many is timed, so that the clock is not the load.
-const sampleEvery = 61
+const sampleEvery = 251
 
 func startStopwatch(b *testing.B) *stopwatch {
 	w := &stopwatch{samples: make([]int64, 0, 3*b.N/sampleEvery), cpuAtStart: cpuTime()}

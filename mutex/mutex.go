@@ -13,7 +13,8 @@ import (
 // usually beats one that was just woken, which is fast and unfair. So once a
 // waiter has waited 1 ms, the lock enters starvation mode, where it passes from
 // each holder to the oldest waiter. It leaves when the receiver was the last
-// waiter, or had waited less than that.
+// waiter, or had waited less than that. (Behind more than 125 others, a waiter is
+// more patient: see perWaiterAhead.)
 //
 //	locked starving woken waiters
 //	0      0        0     0       Free.
@@ -44,14 +45,21 @@ const (
 //
 // The zero value is unlocked. A Mutex must not be copied.
 type Mutex struct {
-	state uint32 // atomic.Uint32's methods would push Lock past the inliner's budget
-	guard atomic.Uint32
-	queue queue // guarded by guard
+	// These are atomic, but atomic.Uint32's methods would stop Lock inlining.
+	state uint32
+
+	// The top bit of guard locks the queue. The rest is a guess at state's woken
+	// and count, which lets Lock succeed while others wait. Any guess is safe.
+	// Loading state itself would stall behind the last Unlock, for a tenth of
+	// the uncontended time.
+	guard uint32
+
+	queue queue
 }
 
 // Lock locks m, and waits until it can.
 func (m *Mutex) Lock() {
-	free := atomic.LoadUint32(&m.state) &^ (locked | starving)
+	free := atomic.LoadUint32(&m.guard) &^ locked
 	if !atomic.CompareAndSwapUint32(&m.state, free, free|locked) {
 		m.lockSlow(nil)
 	}

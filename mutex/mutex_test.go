@@ -44,6 +44,9 @@ func (m *Mutex) is(t *testing.T, when string, want uint32) {
 	if got := atomic.LoadUint32(&m.state); got != want {
 		t.Fatalf("%s: state = %#x, want %#x", when, got, want)
 	}
+	if want == 0 && m.guard != 0 {
+		t.Fatalf("%s: Lock's guess is left at %#x", when, m.guard)
+	}
 	if want&waiters == 0 && m.queue.first != nil {
 		t.Fatalf("%s: a waiter was left in the queue", when)
 	}

@@ -1,10 +1,12 @@
 package mutex
 
 import (
+	"runtime"
 	"sync/atomic"
 
 	"github.com/atomiccounter/atomiccounter/internal/backoff"
 	"github.com/atomiccounter/atomiccounter/internal/policy"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
 // lockSlow returns true holding the lock, or false once done is closed.
@@ -13,7 +15,7 @@ func (m *Mutex) lockSlow(done <-chan struct{}) bool {
 	var owned uint32 // woken, while this goroutine owns that bit
 	for !m.spin(&owned) {
 		if w == nil {
-			w = newWaiter(done)
+			w = newWaiter(done, atomic.LoadUint32(&m.state)&waiters/oneWaiter)
 		}
 		if !m.enqueue(w, owned) {
 			continue
@@ -35,7 +37,7 @@ func (m *Mutex) spin(owned *uint32) bool {
 	for b := (backoff.Backoff{}); ; {
 		state := atomic.LoadUint32(&m.state)
 		if state&(locked|starving) == 0 && m.change(state, state&^*owned|locked) {
-			if state&waiters != 0 {
+			if state != 0 {
 				m.checkOnWaiters()
 			}
 			return true
@@ -46,10 +48,16 @@ func (m *Mutex) spin(owned *uint32) bool {
 		if state&waiters != 0 && state&woken == 0 && m.change(state, state|woken) {
 			*owned = woken
 		}
-		if !b.Spin() {
+		if !parallel() || !b.Spin() {
 			return false
 		}
 	}
+}
+
+// parallel reports whether the holder could be running while the caller spins.
+// GOMAXPROCS takes the scheduler's lock, so only P 0 has to ask.
+func parallel() bool {
+	return runtime.NumCPU() > 1 && (rt.ProcID() > 0 || runtime.GOMAXPROCS(0) > 1)
 }
 
 // checkOnWaiters is for a spinner that has won. While spinners take turns, no
@@ -142,9 +150,12 @@ func (m *Mutex) change(from, to uint32) bool {
 
 // The guard is held for a few dozen instructions, and never across a wait.
 func (m *Mutex) lockQueue() {
-	for b := (backoff.Backoff{}); !m.guard.CompareAndSwap(0, 1); {
+	for b := (backoff.Backoff{}); atomic.OrUint32(&m.guard, locked)&locked != 0; {
 		b.Wait()
 	}
 }
 
-func (m *Mutex) unlockQueue() { m.guard.Store(0) }
+// unlockQueue also renews Lock's guess.
+func (m *Mutex) unlockQueue() {
+	atomic.StoreUint32(&m.guard, atomic.LoadUint32(&m.state)&(woken|waiters))
+}

@@ -23,8 +23,8 @@ const (
 // park queues a waiter that has no goroutine.
 func park(t *testing.T, m *Mutex, waited time.Duration) *waiter {
 	t.Helper()
-	w := newWaiter(make(chan struct{}))
-	w.since = rt.Nanotime() - int64(waited)
+	w := newWaiter(make(chan struct{}), 0)
+	w.starvesAt -= int64(waited)
 	if !m.enqueue(w, 0) {
 		t.Fatal("the lock is free")
 	}
@@ -57,15 +57,23 @@ func loserReturnsToTheFront(t *testing.T) {
 	served(t, first, roused)
 
 	m.Lock()
-	first.since = rt.Nanotime() - int64(starved)
+	first.starvesAt = rt.Nanotime()
 	m.enqueue(first, woken)
 	m.is(t, "after a late loss", locked|starving|2*oneWaiter)
 }
 
 func TestParksOnlyAtAHeldLock(t *testing.T) {
 	var m Mutex
-	testkit.Equal(t, "enqueue", m.enqueue(newWaiter(nil), 0), false)
+	testkit.Equal(t, "enqueue", m.enqueue(newWaiter(nil, 0), 0), false)
 	m.is(t, "afterwards", 0)
+}
+
+func TestPatienceGrowsOnlyInALongQueue(t *testing.T) {
+	for ahead, want := range map[uint32]time.Duration{0: time.Millisecond, 125: time.Millisecond, 2000: 16 * time.Millisecond} {
+		before := rt.Nanotime()
+		parked := newWaiter(nil, ahead).starvesAt - int64(want)
+		testkit.Equal(t, "it starves after "+want.String(), before <= parked && parked <= rt.Nanotime(), true)
+	}
 }
 
 func spinnerSparesAWakeUp(t *testing.T) {
@@ -82,7 +90,7 @@ func spinnerSparesAWakeUp(t *testing.T) {
 func starvationStartsAtAnUnlock(t *testing.T) {
 	m := lockedMutex()
 	first, last := park(t, m, fresh), park(t, m, starved)
-	first.since = last.since
+	first.starvesAt = last.starvesAt
 	m.Unlock()
 	served(t, first, granted)
 	m.is(t, "after the first hand-off", locked|starving|oneWaiter)
@@ -99,6 +107,7 @@ func starvationStartsAtANewcomer(t *testing.T) {
 	atomic.AddUint32(&m.state, locked) // the first half of an Unlock
 	var owned uint32
 	testkit.Equal(t, "barging into a hand-off", m.TryLock() || m.spin(&owned), false)
+	testkit.Equal(t, "Lock's guess admits barging", m.guard == m.state, false)
 	m.dispatch()
 	served(t, oldest, granted)
 }

@@ -8,12 +8,19 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
-const patience = time.Millisecond
+// A waiter starves once it has waited for patience, or for perWaiterAhead times
+// the queue that it joined, if that is longer. Without the second, a queue that
+// takes 1 ms just to hand the lock along would stay in starvation mode for good,
+// at a fiftieth of the throughput.
+const (
+	patience       = time.Millisecond
+	perWaiterAhead = 8 * time.Microsecond
+)
 
 // A waiter is one call that has had to park.
 type waiter struct {
 	prev, next *waiter       // guarded by the mutex's guard
-	since      int64         // when it first parked, by rt.Nanotime
+	starvesAt  int64         // by rt.Nanotime
 	status     atomic.Uint32 // written under the guard, before the waiter is woken
 
 	// It sleeps on a channel if it can be cancelled. Otherwise it uses the
@@ -29,8 +36,8 @@ const (
 	granted        // it holds the lock
 )
 
-func newWaiter(done <-chan struct{}) *waiter {
-	w := &waiter{since: rt.Nanotime()}
+func newWaiter(done <-chan struct{}, ahead uint32) *waiter {
+	w := &waiter{starvesAt: rt.Nanotime() + int64(max(patience, time.Duration(ahead)*perWaiterAhead))}
 	if done != nil {
 		w.ready = make(chan struct{}, 1)
 	}
@@ -38,7 +45,7 @@ func newWaiter(done <-chan struct{}) *waiter {
 }
 
 func (w *waiter) starves() bool {
-	return policy.HandOff && time.Duration(rt.Nanotime()-w.since) >= patience
+	return policy.HandOff && rt.Nanotime() >= w.starvesAt
 }
 
 // sleep returns true when woken, or false when done is closed.

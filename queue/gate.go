@@ -7,6 +7,7 @@ import (
 
 	"github.com/atomiccounter/atomiccounter/internal/backoff"
 	"github.com/atomiccounter/atomiccounter/internal/poll"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
 // A gate lets goroutines sleep until a condition may hold. No wake-up is lost:
@@ -53,7 +54,7 @@ func (g *gate) await(ctx context.Context, ready func(ahead uint64) bool, try fun
 	if done(ctx) {
 		return ctx.Err()
 	}
-	for b := (backoff.Backoff{}); b.Spin(); {
+	for b := (backoff.Backoff{}); rt.CanSpin() && b.Spin(); {
 		if err := try(false); err != errNotYet {
 			return err
 		}

@@ -26,7 +26,7 @@ func TestVetReportsCopies(t *testing.T) {
 func TestFastPathsInline(t *testing.T) {
 	for _, env := range []string{"GOARCH=amd64", "GOARCH=arm64", "GOFLAGS=-tags=purego"} {
 		out := run(t, command(env+" go build -C .. -gcflags=-m ./..."))
-		for _, name := range []string{"(*Int64).Add", "(*Int64).Inc", "(*Int64).Dec", "ProcID"} {
+		for _, name := range []string{"(*Int64).Add", "(*Int64).Inc", "(*Int64).Dec", "ProcID", "(*Mutex).Lock", "(*Mutex).Unlock"} {
 			if !strings.Contains(out, "can inline "+name+"\n") {
 				t.Errorf("%s: %s does not inline", env, name)
 			}
@@ -49,7 +49,7 @@ func TestGenericFastPathsInline(t *testing.T) {
 
 func TestRaceDetectorStillSeesUsersRaces(t *testing.T) {
 	for _, tags := range []string{"-tags=", "-tags=purego"} {
-		for _, operation := range []string{"Add"} {
+		for _, operation := range []string{"Add", "Unlock"} {
 			out, _ := command("go run -race", tags, "./testdata/hidden", operation).CombinedOutput()
 			contains(t, string(out), "DATA RACE")
 		}

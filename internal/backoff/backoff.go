@@ -11,37 +11,29 @@ import (
 // says little. Each is twice the last.
 const (
 	firstPause = 500
-	pauses     = 3
+	pauses     = 4
 )
 
 // A Backoff paces one operation. The zero value starts at the shortest pause.
 type Backoff struct{ paused uint8 }
 
-// Wait is for a caller that lost a race, and will retry until it wins. It
-// pauses, which lets the winner keep the cache line for a run of operations.
-// Once the pauses are used up, it yields to other goroutines.
-func (b *Backoff) Wait() {
-	if b.paused < pauses {
-		b.pause()
-	} else {
-		runtime.Gosched()
-	}
-}
-
-// Spin is for a caller that could park instead. It pauses and returns true, or
-// returns false if the pauses are used up or spinning cannot help.
+// Spin busies the CPU for the next pause, without touching shared memory, which
+// lets a rival keep the cache line for a run of operations. Once the pauses are
+// used up it returns false at once, and the caller should yield or park.
 func (b *Backoff) Spin() bool {
-	if b.paused == pauses || !rt.CanSpin() {
+	if b.paused == pauses {
 		return false
 	}
-	b.pause()
-	return true
-}
-
-// pause busies the CPU without touching shared memory.
-func (b *Backoff) pause() {
 	for end := rt.Nanotime() + firstPause<<b.paused; rt.Nanotime() < end; {
 		rt.Relax(2)
 	}
 	b.paused++
+	return true
+}
+
+// Wait spins while Spin will, and from then on yields to other goroutines.
+func (b *Backoff) Wait() {
+	if !b.Spin() {
+		runtime.Gosched()
+	}
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"math/rand/v2"
 	"sync/atomic"
+	"time"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/mutex"
 	"github.com/atomiccounter/atomiccounter/queue"
 	"github.com/atomiccounter/atomiccounter/stack"
 	"github.com/atomiccounter/atomiccounter/striped"
@@ -29,7 +31,7 @@ func newExercises() []exercise {
 			return int64(s.Count)
 		}},
 		exerciseExtremes(), exerciseInFlight(), exerciseQuota(), exerciseMap(),
-		exerciseStack(), exerciseQueue(),
+		exerciseStack(), exerciseQueue(), exerciseMutex(),
 	}
 }
 
@@ -101,6 +103,26 @@ func exerciseQueue() exercise {
 		must(err == nil, "Pop failed")
 		popped.Add(n)
 	}, sinceLast(popped.Load)}
+}
+
+// Writers give up now and then, and try again.
+func exerciseMutex() exercise {
+	var mu mutex.Mutex
+	var guarded int64
+	return exercise{"Mutex", func() {
+		ctx, cancel := context.WithTimeout(context.Background(), 50*time.Microsecond)
+		defer cancel()
+		if mu.LockContext(ctx) != nil {
+			mu.Lock()
+		}
+		guarded++
+		mu.Unlock()
+	}, func() (taken int64) {
+		mu.Lock()
+		defer mu.Unlock()
+		taken, guarded = guarded, 0
+		return taken
+	}}
 }
 
 // sinceLast makes a drain of a read. The results add up to the last reading.

@@ -3,6 +3,7 @@ package copies
 
 import (
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/mutex"
 	"github.com/atomiccounter/atomiccounter/queue"
 	"github.com/atomiccounter/atomiccounter/stack"
 	"github.com/atomiccounter/atomiccounter/striped"
@@ -22,3 +23,4 @@ func Map(striped.Map[int])         {} // reported
 func Stack(stack.Stack[int])       {} // reported
 func Queue(queue.Queue[int])       {} // reported
 func Producer(queue.Producer[int]) {} // reported
+func Mutex(mutex.Mutex)            {} // reported

@@ -4,8 +4,10 @@ package main
 import (
 	"os"
 	"runtime"
+	"time"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/mutex"
 )
 
 var (
@@ -26,5 +28,17 @@ func main() {
 			runtime.Gosched()
 		}
 		shared = 2
+	case "Unlock":
+		var mu mutex.Mutex
+		write := func() {
+			mu.Lock()
+			counter.Inc()
+			mu.Unlock()
+			shared++
+		}
+		counter.Add(0)
+		go write()
+		time.Sleep(100 * time.Millisecond)
+		write()
 	}
 }
