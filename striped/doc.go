@@ -16,4 +16,7 @@
 // or not at all. Read leaves a value in place; Swap, Drain and Delete take it,
 // and a write that they miss stays for the next. Only InFlight and Quota
 // promise to order the caller's other memory accesses.
+//
+// Each type is an expvar.Var and a json.Marshaler. String always returns valid
+// JSON: where a read would panic for misuse, it returns {"error":"the cause"}.
 package striped

@@ -2,7 +2,6 @@ package striped
 
 import (
 	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -67,7 +66,7 @@ func (h *Histogram) Drain() Snapshot { return h.collect(true) }
 func (h *Histogram) collect(drain bool) Snapshot {
 	h.check()
 	s := Snapshot{Buckets: make([]uint64, h.width-firstBucket)}
-	s.Bounds = slices.Clone(h.locator.bounds[:len(s.Buckets)-1])
+	s.Bounds = append([]float64{}, h.locator.bounds[:len(s.Buckets)-1]...)
 	h.readers.Lock()
 	defer h.readers.Unlock()
 	for first := range h.cells.All() {
