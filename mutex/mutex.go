@@ -43,7 +43,8 @@ const (
 // A Mutex is a mutual exclusion lock. Each Unlock happens before the next
 // acquisition, and any goroutine may unlock it. It works with sync.Cond.
 //
-// The zero value is unlocked. A Mutex must not be copied.
+// The zero value is unlocked. A Mutex must not be copied, or overwritten while
+// any call, even an Unlock, is running.
 type Mutex struct {
 	// These are atomic, but atomic.Uint32's methods would stop Lock inlining.
 	state uint32
@@ -81,6 +82,9 @@ func (m *Mutex) TryLock() bool {
 
 // LockContext is Lock, but gives up when ctx is done. It returns nil holding the
 // lock, or ctx's error without it. A context that is already done never locks.
+//
+// In a testing/synctest bubble it waits on a channel, so the bubble's clock runs,
+// and whoever unlocks must be in that bubble too. Lock has no such limit.
 func (m *Mutex) LockContext(ctx context.Context) error {
 	done := ctx.Done()
 	if !poll.Closed(done) && (m.TryLock() || m.lockSlow(done)) {

@@ -18,19 +18,20 @@ import (
 
 // scenarios run both here and in a synctest bubble.
 var scenarios = map[string]func(*testing.T){
-	"exclusion":                        exclusion,
-	"Cond":                             withCond,
-	"a done context":                   doneContext,
-	"a loser returns to the front":     loserReturnsToTheFront,
-	"a spinner spares a wake-up":       spinnerSparesAWakeUp,
-	"starvation starts at an unlock":   starvationStartsAtAnUnlock,
-	"starvation starts at a newcomer":  starvationStartsAtANewcomer,
-	"starvation starts at a spinner":   starvationStartsAtASpinner,
-	"starvation ends at a short wait":  starvationEndsAtAShortWait,
-	"cancelled while queued":           cancelledWhileQueued,
-	"cancelled as the last to starve":  cancelledAsTheLastToStarve,
-	"cancelled as it is woken":         func(t *testing.T) { cancelledAsItIsServed(t, fresh, roused) },
-	"cancelled as it is handed a lock": func(t *testing.T) { cancelledAsItIsServed(t, starved, granted) },
+	"exclusion":                         exclusion,
+	"Cond":                              withCond,
+	"a done context":                    doneContext,
+	"a loser returns to the front":      loserReturnsToTheFront,
+	"a spinner spares a wake-up":        spinnerSparesAWakeUp,
+	"starvation starts at an unlock":    starvationStartsAtAnUnlock,
+	"starvation starts at a newcomer":   starvationStartsAtANewcomer,
+	"starvation starts at a spinner":    starvationStartsAtASpinner,
+	"starvation starts behind a barger": starvationStartsBehindABarger,
+	"starvation ends at a short wait":   starvationEndsAtAShortWait,
+	"cancelled while queued":            cancelledWhileQueued,
+	"cancelled as the last to starve":   cancelledAsTheLastToStarve,
+	"cancelled as it is woken":          func(t *testing.T) { cancelledAsItIsServed(t, fresh, roused) },
+	"cancelled as it is handed a lock":  func(t *testing.T) { cancelledAsItIsServed(t, starved, granted) },
 }
 
 func TestScenarios(t *testing.T) {

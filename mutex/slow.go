@@ -65,9 +65,19 @@ func parallel() bool {
 func (m *Mutex) checkOnWaiters() {
 	m.lockQueue()
 	if first := m.queue.first; first != nil && first.starves() {
-		atomic.OrUint32(&m.state, starving)
+		m.beginStarvation()
 	}
 	m.unlockQueue()
+}
+
+// beginStarvation enters starvation mode if the lock is held, so that an Unlock
+// is sure to follow. The caller holds the guard, and has seen a waiter starve.
+func (m *Mutex) beginStarvation() {
+	for {
+		if state := atomic.LoadUint32(&m.state); state&locked == 0 || m.change(state, state|starving) {
+			return
+		}
+	}
 }
 
 // enqueue adds w to the waiters, or returns false if the lock is free.
@@ -101,6 +111,9 @@ func (m *Mutex) dispatch() {
 	for {
 		state := atomic.LoadUint32(&m.state)
 		if !needsDispatch(state) {
+			if starves { // or a newcomer could get in ahead of every dispatch
+				m.beginStarvation()
+			}
 			m.unlockQueue()
 			return
 		}

@@ -122,6 +122,17 @@ func starvationStartsAtASpinner(t *testing.T) {
 	m.is(t, "after the spinner won", locked|starving|oneWaiter)
 }
 
+func starvationStartsBehindABarger(t *testing.T) {
+	m := lockedMutex()
+	park(t, m, starved)
+	atomic.AddUint32(&m.state, locked) // the first half of an Unlock
+	m.checkOnWaiters()
+	m.is(t, "with nobody left to hand off", oneWaiter)
+	m.TryLock()
+	m.dispatch()
+	m.is(t, "after a TryLock got in first", locked|starving|oneWaiter)
+}
+
 func starvationEndsAtAShortWait(t *testing.T) {
 	m := lockedMutex()
 	oldest, newer, newest := park(t, m, starved), park(t, m, fresh), park(t, m, fresh)

@@ -99,6 +99,7 @@ var mutations = []mutation{
 	{"a faulty Unlock leaves it locked", "mutex/mutex.go", "atomic.AndUint32(&m.state, ^uint32(locked))", "", "LeavesItIntact"},
 	{"nobody starves", "mutex/waiter.go", ">= w.starvesAt", "< 0", "NotStarved"},
 	{"spinners ignore waiters", "mutex/slow.go", "m.checkOnWaiters()", "", "Scenarios/starvation"},
+	{"dispatch gives way to bargers", "mutex/slow.go", "if starves { //", "if false { //", "Scenarios/starvation"},
 	{"starvation never ends", "mutex/slow.go", "if starves && next&waiters != 0", "if next&waiters != 0", "Scenarios/starvation"},
 	{"a loser goes to the back", "mutex/slow.go", "insert(w, returning)", "insert(w, false)", "Scenarios/a_loser"},
 	{"a waiter parks at a free lock", "mutex/slow.go", "if state&(locked|starving) == 0 {\n", "if false {\n", "Scenarios/exclusion|ParksOnly"},
