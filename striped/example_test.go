@@ -96,8 +96,8 @@ func ExampleHistogram() {
 	}
 	sizes.Observe(100)
 	sizes.Observe(5000)
-	fmt.Printf("%+v\n", sizes.Read())
-	// Output: {Bounds:[100 1000] Buckets:[1 0 1] Count:2 Sum:5100}
+	fmt.Println(sizes.Read())
+	// Output: {"bounds":[100,1000],"buckets":[1,0,1],"count":2,"sum":5100}
 }
 
 func ExampleSnapshot() {
