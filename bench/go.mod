@@ -24,10 +24,12 @@ require (
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
 	github.com/prometheus/common v0.72.0 // indirect
 	github.com/prometheus/procfs v0.22.0 // indirect
+	github.com/atomiccounter/atomiccounter/otelcounter v0.0.0
+	github.com/atomiccounter/atomiccounter/promcounter v0.0.0
 	github.com/valyala/fastrand v1.1.0 // indirect
 	github.com/valyala/histogram v1.2.0 // indirect
 	go.opentelemetry.io/auto/sdk v1.2.2 // indirect
-	go.opentelemetry.io/otel v1.48.0 // indirect
+	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/log v1.48.0 // indirect
 	go.opentelemetry.io/otel/sdk v1.48.0 // indirect
 	go.opentelemetry.io/otel/trace v1.48.0 // indirect
@@ -39,3 +41,7 @@ require (
 replace github.com/atomiccounter/atomiccounter => ../
 
 tool golang.org/x/perf/cmd/benchstat
+
+replace github.com/atomiccounter/atomiccounter/promcounter => ../promcounter
+
+replace github.com/atomiccounter/atomiccounter/otelcounter => ../otelcounter

@@ -134,7 +134,7 @@ func must[T any](value T, err error) T {
 
 func newMeter() (metric.Meter, *sdk.ManualReader) {
 	reader := sdk.NewManualReader()
-	return sdk.NewMeterProvider(sdk.WithReader(reader)).Meter("bench"), reader
+	return sdk.NewMeterProvider(sdk.WithReader(reader), sdk.WithCardinalityLimit(0)).Meter("bench"), reader
 }
 
 // latencies are spread evenly in their logarithm from 1 ms to 20 s. There are

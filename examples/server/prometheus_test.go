@@ -1,0 +1,114 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/atomiccounter/atomiccounter/internal/testkit"
+)
+
+var requireTools = flag.Bool("require-tools", false, "fail, not skip, without wrk, prometheus and promtool")
+
+// served counts requests to the application without the code under test.
+var served atomic.Int64
+
+func listen(t *testing.T) net.Listener {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	return listener
+}
+
+// start serves in this process until the test ends, and returns the URL.
+func start(t *testing.T, limit int64) string {
+	slots.SetLimit(limit)
+	listener, handler, stopped := listen(t), routes(), make(chan error)
+	go func() {
+		stopped <- serve(t.Context(), listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if handler.ServeHTTP(w, r); r.URL.Path != "/metrics" {
+				served.Add(1)
+			}
+		}))
+	}()
+	t.Cleanup(func() { check(t, <-stopped) })
+	return "http://" + listener.Addr().String()
+}
+
+// startPrometheus has a Prometheus server scrape target, and returns a function
+// that evaluates a query to one number, or to "" if it has no answer yet.
+func startPrometheus(t *testing.T, target string) (query func(string) string) {
+	dir, port := t.TempDir(), listen(t)
+	config := fmt.Sprintf("scrape_configs: [{job_name: server, scrape_interval: 200ms, static_configs: [{targets: [%q]}]}]", target)
+	check(t, os.WriteFile(filepath.Join(dir, "config.yml"), []byte(config), 0o644))
+	port.Close()
+	cmd := exec.CommandContext(t.Context(), "prometheus", "--config.file=config.yml", "--storage.tsdb.path=data", "--web.listen-address="+port.Addr().String())
+	cmd.Dir = dir
+	check(t, cmd.Start())
+	t.Cleanup(func() { cmd.Wait() })
+
+	return func(expression string) string {
+		time.Sleep(50 * time.Millisecond)
+		_, body := get("http://" + port.Addr().String() + "/api/v1/query?query=" + url.QueryEscape(expression))
+		var reply struct {
+			Data struct{ Result []struct{ Value [2]any } }
+		}
+		if json.Unmarshal([]byte(body), &reply) != nil || len(reply.Data.Result) != 1 {
+			return ""
+		}
+		return fmt.Sprint(reply.Data.Result[0].Value[1])
+	}
+}
+
+func TestPrometheusSeesEveryRequest(t *testing.T) {
+	for _, tool := range []string{"wrk", "prometheus", "promtool"} {
+		if _, err := exec.LookPath(tool); err != nil && *requireTools {
+			t.Fatal(err)
+		} else if err != nil {
+			t.Skip(err)
+		}
+	}
+	const connections = 32
+	url, before := start(t, connections), served.Load()
+	query := startPrometheus(t, strings.TrimPrefix(url, "http://"))
+	testkit.Eventually(t, "Prometheus scrapes", func() bool { return query("up") == "1" })
+
+	report, err := exec.Command("wrk", "-t2", fmt.Sprint("-c", connections), "-d3s", url+"/hello/wrk").Output()
+	check(t, err)
+	answered, err := strconv.ParseInt(string(regexp.MustCompile(`(\d+) requests in`).FindSubmatch(report)[1]), 10, 64)
+	check(t, err)
+
+	// The server also finishes requests whose replies wrk no longer waited for.
+	testkit.Eventually(t, "Prometheus has the total", func() bool {
+		total := fmt.Sprint(served.Load())
+		return query("http_requests_total") == total && query("http_requests_in_flight") == "0" &&
+			query("sum(http_route_requests_total)") == total && query("http_request_duration_seconds_count") == total
+	})
+	if n := served.Load() - before; n < answered || n > answered+connections {
+		t.Errorf("served %d requests, and wrk had %d answered", n, answered)
+	}
+	t.Logf("Prometheus counted all %d requests", served.Load())
+	testkit.Equal(t, "the worst scrape", query("min_over_time(up[1m])"), "1")
+	testkit.Equal(t, "times that the counter fell", query("resets(http_requests_total[1m])"), "0")
+	testkit.Equal(t, "scraped during the load", query("changes(http_requests_total[1m]) > bool 3"), "1")
+
+	lint := exec.Command("promtool", "check", "metrics")
+	_, page := get(url + "/metrics")
+	lint.Stdin = strings.NewReader(page)
+	if out, err := lint.CombinedOutput(); err != nil || len(out) > 0 {
+		t.Errorf("promtool: %v\n%s", err, out)
+	}
+}
