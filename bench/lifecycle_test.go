@@ -118,11 +118,9 @@ func BenchmarkOthers(b *testing.B) {
 	for _, procs := range []int{1, 64} {
 		compareAt(b, procs, fmt.Sprint("Int64.Add/goroutines=2000/procs=", procs), 2000, addOne[:3]...)
 	}
-	c, a := new(atomiccounter.Int64), new(atomic.Int64)
-	c.Inc()
 	compare(b, "Int64.Swap", 1,
-		timing("ours", func() func() { return func() { c.Swap(0) } }),
-		timing("atomic", func() func() { return func() { a.Swap(0) } }))
+		timing("ours", func() func() { c := new(atomiccounter.Int64); c.Inc(); return func() { c.Swap(0) } }),
+		timing("atomic", func() func() { a := new(atomic.Int64); return func() { a.Swap(0) } }))
 
 	quota, approx, m := striped.NewQuota(1000), striped.NewApprox(8), filled(new(striped.Map[string]), routes(64))
 	s, q, bounds := new(stack.Stack[int]), queue.New[int](8), striped.LinearBounds(0, 1, 4096)

@@ -48,12 +48,14 @@ func Map[K comparable](meter metric.Meter, m *striped.Map[K], opts Opts, labels 
 			o.ObserveInt64(instrument, n, metric.WithAttributeSet(overflow))
 		}
 		all, err := series.Collect(m.All(), m.Len(), len(labels), values)
-		own := make([]attribute.KeyValue, len(labels))
+		// The SDK sums a counter's observations that have the same attributes.
+		var attributes []attribute.KeyValue
 		for _, s := range all {
+			attributes = append(attributes[:0], opts.Attributes...)
 			for i, label := range labels {
-				own[i] = attribute.String(label, s.Values[i])
+				attributes = append(attributes, attribute.String(label, s.Values[i]))
 			}
-			o.ObserveInt64(instrument, s.Total, metric.WithAttributeSet(opts.attributes(own...)))
+			o.ObserveInt64(instrument, s.Total, metric.WithAttributeSet(attribute.NewSet(attributes...)))
 		}
 		if err != nil {
 			return opts.wrap(err)

@@ -28,7 +28,7 @@ func Map[K comparable, O Opts](m *striped.Map[K], opts O, labels []string, value
 	v := &vector{family: f, desc: f.desc(slices.Clone(labels)), labels: slices.Clone(labels)}
 	byKey := &collector{v.desc, func(ch chan<- prometheus.Metric) {
 		all, err := series.Collect(m.All(), m.Len(), len(labels), values)
-		if v.send(ch, all); err != nil {
+		if v.send(ch, series.Merge(all)); err != nil {
 			ch <- prometheus.NewInvalidMetric(v.desc, f.wrap(err))
 		}
 	}}

@@ -4,54 +4,66 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"strconv"
+	"strings"
 
 	"github.com/atomiccounter/atomiccounter/internal/series"
 )
 
 // String returns the sum as a JSON number, or as "+Inf", "-Inf" or "NaN" in quotes.
-func (f *Float64) String() string { return render(func() any { return jsonFloat(f.Read()) }) }
+func (f *Float64) String() string { return render(func() string { return formatFloat(f.Read()) }) }
 
 // String returns the largest value as a JSON number, or null if there is none.
-func (m *Max) String() string { return render(func() any { return orNull(m.Read()) }) }
+func (m *Max) String() string { return render(func() string { return formatOrNull(m.Read()) }) }
 
 // String returns the smallest value as a JSON number, or null if there is none.
-func (m *Min) String() string { return render(func() any { return orNull(m.Read()) }) }
+func (m *Min) String() string { return render(func() string { return formatOrNull(m.Read()) }) }
 
 // String returns the amount in flight as a JSON number.
-func (g *InFlight) String() string { return render(func() any { return g.Read() }) }
+func (g *InFlight) String() string { return render(func() string { return formatInt(g.Read()) }) }
 
 // String returns the exact value as a JSON number.
-func (a *Approx) String() string { return render(func() any { return a.Read() }) }
+func (a *Approx) String() string { return render(func() string { return formatInt(a.Read()) }) }
 
 // String returns a JSON object with the members limit and used.
 func (q *Quota) String() string {
-	return render(func() any { return map[string]int64{"used": q.Used(), "limit": q.Limit()} })
+	return render(func() string { return fmt.Sprintf(`{"limit":%d,"used":%d}`, q.Limit(), q.Used()) })
 }
 
 // String returns the String of a snapshot.
-func (h *Histogram) String() string { return render(func() any { return h.Read().jsonObject() }) }
+func (h *Histogram) String() string { return render(func() string { return h.Read().String() }) }
 
 // String returns a JSON object with the members bounds, buckets, count and sum.
 // Numbers that JSON lacks are written as in [Float64.String].
-func (s Snapshot) String() string { return render(s.jsonObject) }
+func (s Snapshot) String() string {
+	return fmt.Sprintf(`{"bounds":%s,"buckets":%s,"count":%d,"sum":%s}`, formatList(s.Bounds, formatFloat),
+		formatList(s.Buckets, func(n uint64) string { return strconv.FormatUint(n, 10) }), s.Count, formatFloat(s.Sum))
+}
 
 // String returns a JSON object with a member for each key, named as fmt.Sprint
 // prints it. Invalid UTF-8 is replaced, and keys that then have the same name are
 // summed. An Overflow other than zero is added to the member "(overflow)".
 func (m *Map[K]) String() string {
-	return render(func() any {
-		totals := make(map[string]int64, m.Len())
-		for key, total := range m.All() {
-			name, ok := any(key).(string)
-			if !ok {
-				name = fmt.Sprint(key)
+	return render(func() string {
+		var name [1]string
+		all, _ := series.Collect(m.All(), m.Len(), 1, func(key K) []string {
+			var ok bool
+			if name[0], ok = any(key).(string); !ok {
+				name[0] = fmt.Sprint(key)
 			}
-			totals[series.Valid(name)] += total
-		}
+			return name[:]
+		})
 		if overflow := m.Overflow(); overflow != 0 {
-			totals["(overflow)"] += overflow
+			all = append(all, series.Series{Values: []string{"(overflow)"}, Total: overflow})
 		}
-		return totals
+		object := append(make([]byte, 0, 32*len(all)+2), '{')
+		for i, s := range series.Merge(all) {
+			if i > 0 {
+				object = append(object, ',')
+			}
+			object = strconv.AppendInt(append(appendQuoted(object, s.Values[0]), ':'), s.Total, 10)
+		}
+		return string(append(object, '}'))
 	})
 }
 
@@ -82,40 +94,54 @@ func (s Snapshot) MarshalJSON() ([]byte, error) { return []byte(s.String()), nil
 // MarshalJSON returns what String does.
 func (m *Map[K]) MarshalJSON() ([]byte, error) { return []byte(m.String()), nil }
 
-// render returns the JSON of what read returns. If the metric has been misused,
-// it returns the cause as JSON, since a panic would take a whole page with it.
-func render(read func() any) (text string) {
+// render returns what read does. If the metric has been misused, it returns the
+// cause as JSON, since a panic would take a whole page with it.
+func render(read func() string) (text string) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			text = render(func() any { return map[string]string{"error": fmt.Sprint(cause)} })
+			text = `{"error":` + string(appendQuoted(nil, fmt.Sprint(cause))) + "}"
 		}
 	}()
-	data, err := json.Marshal(read())
-	if err != nil {
-		panic(err)
+	return read()
+}
+
+// appendQuoted leaves to encoding/json any text that needs escaping, for JSON or
+// for HTML.
+func appendQuoted(to []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == '>' || c == '&' {
+			quoted, _ := json.Marshal(text) // a string always marshals
+			return append(to, quoted...)
+		}
 	}
-	return string(data)
+	return append(append(append(to, '"'), text...), '"')
 }
 
-func (s Snapshot) jsonObject() any {
-	return struct {
-		Bounds  []float64 `json:"bounds"`
-		Buckets []uint64  `json:"buckets"`
-		Count   uint64    `json:"count"`
-		Sum     any       `json:"sum"`
-	}{s.Bounds, s.Buckets, s.Count, jsonFloat(s.Sum)}
-}
+func formatInt(n int64) string { return strconv.FormatInt(n, 10) }
 
-func jsonFloat(x float64) any {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return fmt.Sprint(x)
-	}
-	return x
-}
-
-func orNull(v int64, ok bool) any {
+func formatOrNull(n int64, ok bool) string {
 	if !ok {
-		return nil
+		return "null"
 	}
-	return v
+	return formatInt(n)
+}
+
+func formatFloat(x float64) string {
+	format := byte('f')
+	if size := math.Abs(x); size >= 1e21 || 0 < size && size < 1e-6 {
+		format = 'e'
+	}
+	text := strconv.FormatFloat(x, format, -1, 64)
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return `"` + text + `"`
+	}
+	return text
+}
+
+func formatList[T any](list []T, format func(T) string) string {
+	texts := make([]string, len(list))
+	for i, element := range list {
+		texts[i] = format(element)
+	}
+	return "[" + strings.Join(texts, ",") + "]"
 }

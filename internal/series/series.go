@@ -10,9 +10,10 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
-// A Series is the sum of the keys that have the same label values.
+// A Series is a total and its label values.
 type Series struct {
 	Values []string
 	Total  int64
@@ -49,9 +50,9 @@ func checkWidth(key any, values []string, width int) error {
 	return nil
 }
 
-// Collect returns the series of about size keys, sorted by their values, in
-// which invalid UTF-8 is replaced. It leaves out keys that do not have width
-// values, and returns an error for one of them.
+// Collect returns a series for each of about size keys, with invalid UTF-8
+// replaced. It leaves out keys that do not have width values, and returns an
+// error for one of them.
 func Collect[K comparable](all iter.Seq2[K, int64], size, width int, values func(K) []string) (series []Series, err error) {
 	series, text := make([]Series, 0, size), make([]string, 0, size*width)
 	for key, total := range all {
@@ -61,22 +62,29 @@ func Collect[K comparable](all iter.Seq2[K, int64], size, width int, values func
 			continue
 		}
 		for _, value := range own {
-			text = append(text, Valid(value))
+			if !utf8.ValidString(value) {
+				value = strings.ToValidUTF8(value, "\uFFFD")
+			}
+			text = append(text, value)
 		}
 		series = append(series, Series{slices.Clip(text[len(text)-width:]), total})
 	}
-	slices.SortFunc(series, func(a, b Series) int { return slices.Compare(a.Values, b.Values) })
+	return series, err
+}
 
+// Merge sorts series by their values, and sums those that are alike, in place.
+func Merge(series []Series) []Series {
+	slices.SortFunc(series, compare)
 	merged := series[:0]
 	for _, s := range series {
-		if last := len(merged) - 1; last >= 0 && slices.Equal(merged[last].Values, s.Values) {
+		if last := len(merged) - 1; last >= 0 && compare(merged[last], s) == 0 {
 			merged[last].Total += s.Total
 		} else {
 			merged = append(merged, s)
 		}
 	}
-	return merged, err
+	return merged
 }
 
-// Valid replaces each run of invalid UTF-8 with U+FFFD.
-func Valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+// compare reads each string once, where slices.Compare would read it twice.
+func compare(a, b Series) int { return slices.CompareFunc(a.Values, b.Values, strings.Compare) }
