@@ -195,3 +195,20 @@ func TestWaitsAppearInTheBlockProfile(t *testing.T) {
 	pprof.Lookup("block").WriteTo(&profile, 1)
 	testkit.Equal(t, "the profile names Lock", strings.Contains(profile.String(), "mutex.(*Mutex).Lock"), true)
 }
+
+func TestWaitersParkWhileTheHolderIsAway(t *testing.T) {
+	for _, procs := range []int{1, 8} {
+		testkit.SetProcs(t, procs)
+		testkit.Equal(t, "spinning can help", parallel(), procs > 1 && runtime.NumCPU() > 1)
+		m := lockedMutex()
+		testkit.Parallel(51, func(i int) {
+			if i == 0 {
+				testkit.Eventually(t, "all have parked", func() bool { return atomic.LoadUint32(&m.state)&waiters == 50*oneWaiter })
+			} else {
+				m.Lock()
+			}
+			m.Unlock()
+		})
+		m.is(t, "at the end", 0)
+	}
+}

@@ -73,6 +73,8 @@ var mutations = []mutation{
 	{"Delete does not seal", "striped/map.go", "word.Swap(sealed)", "word.Load()", "DeleteTakesEachAddOnce"},
 	{"a total can look sealed", "striped/map.go", " && old+n != sealed", "", "MapMatchesModel"},
 	{"Map overflows on a stale miss", "striped/map.go", "return e == nil && s.version.Load() == version", "return true || e == nil", "NoMoreThanMaxKeys"},
+	{"Ps share a cell", "striped/float64.go", "word := column.Cell(p)", "word := column.Cell(p / 2)", "OneCacheLine"},
+	{"a full Map locks", "striped/map.go", "if m.maxKeys == 0 {", "if true {", "OneCacheLine"},
 	{"Map never shrinks", "striped/index.go", "8*slotsFor(s.live+1) < len(*current.Load())", "false", "ReturnTheirMemory"},
 
 	{"Push stores", "stack/stack.go", "if s.head.CompareAndSwap(n.next, n) {", "if s.head.Store(n); true {", "ComesOutOnce"},

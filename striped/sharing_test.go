@@ -1,0 +1,142 @@
+package striped
+
+import (
+	"bytes"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/testkit"
+)
+
+// memory is every byte of a value that a write could reach.
+type memory [][]byte
+
+func bytesOf[T any](first *T, n int) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(first)), n*int(unsafe.Sizeof(*first)))
+}
+
+func memoryOf[V, T any](value *V, cells *cell.Set[T], n int) memory {
+	m := memory{bytesOf(value, 1)}
+	for c := range cells.All() {
+		m = append(m, bytesOf(c, n))
+	}
+	return m
+}
+
+// linesChangedBy returns the cache line of each byte that write changes.
+func (m memory) linesChangedBy(write func()) (lines []uintptr) {
+	before := bytes.Join(m, nil)
+	write()
+	for _, region := range m {
+		for i := range region {
+			if region[i] != before[i] {
+				lines = append(lines, uintptr(unsafe.Pointer(&region[i]))/uintptr(atomiccounter.CacheLineSize()))
+			}
+		}
+		before = before[len(region):]
+	}
+	return lines
+}
+
+// Two cores cannot show scaling, so this shows its cause. Approx's flushes and a
+// nearly full Quota are the exceptions, and are kept from happening here.
+func TestNoTwoPsWriteOneCacheLine(t *testing.T) {
+	if rt.Race {
+		t.Skip("the writes take turns, and the detector makes 64 Ps crawl")
+	}
+	testkit.SetProcs(t, 64)
+	var (
+		f    Float64
+		high Max
+		low  Min
+		g    InFlight
+		next int64
+	)
+	h, _ := NewHistogram(LinearBounds(0, 1, 20))
+	q, a, m := NewQuota(1<<40), NewApprox(1<<40), NewMap[int](1)
+	m.Add(0, 1)
+	ix := m.index.Load()
+	_, e := ix.find(ix.hasher.hash(0), 0)
+
+	subjects := map[string]struct {
+		memory func() memory
+		writes []func()
+	}{
+		"Float64":   {func() memory { return memoryOf(&f, &f.cells, 1) }, []func(){func() { f.Add(1) }}},
+		"Max":       {func() memory { return memoryOf(&high, &high.peak.cells, 1) }, []func(){func() { next++; high.Observe(next) }}},
+		"Min":       {func() memory { return memoryOf(&low, &low.peak.cells, 1) }, []func(){func() { next++; low.Observe(-next) }}},
+		"InFlight":  {func() memory { return memoryOf(&g, &g.cells, 1) }, []func(){g.Inc, g.Dec}},
+		"Histogram": {func() memory { return memoryOf(h, &h.cells, h.width) }, []func(){func() { h.Observe(-1) }, func() { h.Observe(99) }}},
+		"Quota":     {func() memory { return memoryOf(q, &q.caches, 1) }, []func(){func() { q.TryAcquire(1) }, func() { q.Release(1) }}},
+		"Approx":    {func() memory { return memoryOf(a, &a.cells, 1) }, []func(){func() { a.Add(1) }}},
+		"Map": {
+			func() memory { return append(memoryOf(e, &e.cells, 1), bytesOf(m, 1), bytesOf(ix, 1)) },
+			[]func(){func() { m.Add(0, 1) }, func() { m.Add(1, 1) }}, // the second overflows
+		},
+	}
+	type place struct {
+		subject string
+		line    uintptr
+	}
+	owners := map[place]int{}
+	onEachP(func(p int) bool {
+		for name, subject := range subjects {
+			var lines []uintptr
+			stayed := true
+			for range 2 { // the first round attaches
+				lines = nil
+				for _, write := range subject.writes {
+					lines = append(lines, subject.memory().linesChangedBy(func() {
+						from := atomiccounter.ProcID()
+						write()
+						stayed = stayed && from == p && atomiccounter.ProcID() == p
+					})...)
+				}
+			}
+			if !stayed {
+				return false
+			}
+			testkit.Equal(t, name+" changed something", len(lines) > 0, true)
+			for _, line := range lines {
+				if other, ok := owners[place{name, line}]; ok && other != p {
+					t.Errorf("%s: P %d and P %d wrote one line", name, p, other)
+				}
+				owners[place{name, line}] = p
+			}
+		}
+		return true
+	})
+}
+
+// onEachP calls visit on each P, one call at a time, until it returns true there.
+// Which Ps run is the scheduler's choice, so after a while most of them will do.
+func onEachP(visit func(p int) bool) {
+	procs := runtime.GOMAXPROCS(0)
+	var mu sync.Mutex
+	var count atomic.Int64
+	visited, start := make([]atomic.Bool, procs), time.Now()
+	enough := func() bool {
+		n := int(count.Load())
+		return n == procs || n > procs/2 && time.Since(start) > 5*time.Second
+	}
+	testkit.Parallel(procs, func(int) { // each keeps a P busy, so that all are used
+		for !enough() {
+			if p := atomiccounter.ProcID(); visited[p].Load() {
+				runtime.Gosched()
+			} else if mu.TryLock() {
+				if !visited[p].Load() && visit(p) {
+					visited[p].Store(true)
+					count.Add(1)
+				}
+				mu.Unlock()
+			}
+		}
+	})
+}
