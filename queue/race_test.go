@@ -44,6 +44,7 @@ func TestOrderHoldsWhileProducersMove(t *testing.T) {
 var races = map[string]func(*testing.T){
 	"Close and cancellation": raceCloseAndCancellation,
 	"Close and a push":       raceCloseAndAPush,
+	"Close after a push":     raceCloseAfterAPush,
 	"a value for each":       raceAValueForEach,
 	"room for each":          raceRoomForEach,
 	"a cancelled sleeper":    raceACancelledSleeper,
@@ -117,6 +118,31 @@ func raceCloseAndAPush(t *testing.T) {
 			}
 		})
 		testkit.Equal(t, "values popped", popped, pushed)
+	}
+}
+
+// The push and the Close both fall between two of the consumer's steps.
+func raceCloseAfterAPush(t *testing.T) {
+	testkit.SetProcs(t, 2)
+	for round := range 1000 {
+		q := queue.New[int](1)
+		p := q.Producer()
+		var popping atomic.Bool
+		testkit.Parallel(2, func(i int) {
+			if i == 0 {
+				popping.Store(true)
+				_, err := q.Pop(background)
+				testkit.Equal(t, "Pop", err, nil)
+				return
+			}
+			for spins := 0; !popping.Load() && spins < 100_000; spins++ {
+			}
+			for range round * 8 {
+				popping.Load()
+			}
+			p.TryPush(1)
+			q.Close()
+		})
 	}
 }
 

@@ -2,38 +2,47 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
 )
 
-// fillIn replaces what stands between each benchmark's markers:
+// fillIn replaces what stands between a file's markers:
 //
-//	<!-- Name -->  or  <!-- Name against impl -->
+//	<!-- name -->  or  <!-- name against impl -->
 //	<!-- end -->
-func fillIn(doc string, tables []*table, caption string) (string, error) {
+func fillIn(file, name string, text func(against string) string) error {
+	doc, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	parts := regexp.MustCompile(`(?s)^(.*?<!-- ` + name + `(?: against (\S+))? -->\n).*?(<!-- end -->.*)$`).FindStringSubmatch(string(doc))
+	if parts == nil {
+		return fmt.Errorf("%s has no markers for %s", file, name)
+	}
+	return os.WriteFile(file, []byte(parts[1]+text(parts[2])+parts[3]), 0o644)
+}
+
+var tablesElsewhere = map[string]string{"Generations": "../docs/mutex.md"}
+
+func fillInTables(tables []*table, caption string) (err error) {
 	byBenchmark := map[string][]*table{}
 	for _, t := range tables {
 		byBenchmark[t.benchmark] = append(byBenchmark[t.benchmark], t)
 	}
 	for name, tables := range byBenchmark {
-		at := regexp.MustCompile(`(?s)<!-- ` + name + `(?: against (\S+))? -->\n(.*?)<!-- end -->`).FindStringSubmatchIndex(doc)
-		if at == nil {
-			return "", fmt.Errorf("%s has no markers for %s", docFile, name)
-		}
-		against := ""
-		if at[2] >= 0 {
-			against = doc[at[2]:at[3]]
-		}
-		var text strings.Builder
-		for _, t := range tables {
-			fmt.Fprintf(&text, "\n%s", t.markdown(against))
-		}
-		doc = fmt.Sprintf("%s%s\n<sub>Benchmark%s: %s.</sub>\n%s", doc[:at[4]], &text, name, caption, doc[at[5]:])
+		err = errors.Join(err, fillIn(cmp.Or(tablesElsewhere[name], docFile), name, func(against string) (text string) {
+			for _, t := range tables {
+				text += "\n" + t.markdown(against)
+			}
+			return fmt.Sprintf("%s\n<sub>Benchmark%s: %s.</sub>\n", text, name, caption)
+		}))
 	}
-	return doc, nil
+	return err
 }
 
 func (t *table) markdown(against string) string {

@@ -13,14 +13,8 @@ var counterContests = []contest{
 			c := alone[atomiccounter.Int64]()
 			return func(n int) { repeat(n, func() { c.Add(1) }) }, c.Read
 		}},
-		{"atomic.Int64", func() (func(int), func() int64) {
-			c := alone[atomic.Int64]()
-			return func(n int) { repeat(n, func() { c.Add(1) }) }, c.Load
-		}},
-		{"sync.Mutex", func() (func(int), func() int64) {
-			c := alone[locked]()
-			return func(n int) { repeat(n, func() { c.add(1) }) }, c.read
-		}},
+		sharedAtomic,
+		sharedMutex,
 		{"plain, unshared", summed(func(n int) int64 {
 			var own int64
 			addPlainly(&own, n)
@@ -50,6 +44,16 @@ var counterContests = []contest{
 		})},
 	}},
 }
+
+var sharedAtomic = entrant{"atomic.Int64", func() (func(int), func() int64) {
+	c := alone[atomic.Int64]()
+	return func(n int) { repeat(n, func() { c.Add(1) }) }, c.Load
+}}
+
+var sharedMutex = entrant{"sync.Mutex", func() (func(int), func() int64) {
+	c := alone[locked]()
+	return func(n int) { repeat(n, func() { c.add(1) }) }, c.read
+}}
 
 // alone returns a T with no neighbour in its cache lines.
 func alone[T any]() *T {

@@ -2,13 +2,14 @@
 //
 // Usage:
 //
-//	counterbench [-time 5s] [-goroutines 1,2,8,64] [-json]
+//	counterbench [-all] [-time 5s] [-goroutines 1,2,8,64] [-json]
 //
 // It checks every total. The exit status is 1 if one is wrong, and 2 for a bad
 // flag.
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -72,7 +73,13 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 
 	flags := flag.NewFlagSet("counterbench", flag.ContinueOnError)
 	flags.SetOutput(io.Discard) // an error is one line, without the usage
-	flags.DurationVar(&opts.time, "time", 5*time.Second, "how long to run, in all")
+	all := flags.Bool("all", false, "also compare striped, stack, queue and mutex with the standard library")
+	flags.Func("time", "the `duration` of the whole run (default 5s, or 20s with -all)", func(text string) (err error) {
+		if opts.time, err = time.ParseDuration(text); err != nil || opts.time <= 0 {
+			return errors.New("want a duration above zero, such as 5s")
+		}
+		return nil
+	})
 	flags.BoolVar(&opts.json, "json", false, "print JSON instead of a table")
 	flags.Func("goroutines", "goroutine `counts`, such as 1,8,200 (default 1, and 1, 4 and 32 times GOMAXPROCS)", func(list string) (err error) {
 		opts.goroutines, err = parseCounts(list)
@@ -87,9 +94,11 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 		return opts, err
 	case flags.NArg() > 0:
 		return opts, fmt.Errorf("unexpected argument %q", flags.Arg(0))
-	case opts.time <= 0:
-		return opts, fmt.Errorf("invalid value %q for flag -time: want more than zero", opts.time)
+	case *all:
+		opts.contests = slices.Concat(counterContests, stripedContests, waitingContests)
+		opts.time = cmp.Or(opts.time, 20*time.Second)
 	}
+	opts.time = cmp.Or(opts.time, 5*time.Second)
 	slices.Sort(opts.goroutines)
 	opts.goroutines = slices.Compact(opts.goroutines)
 	return opts, nil

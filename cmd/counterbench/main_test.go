@@ -45,6 +45,15 @@ func TestJSON(t *testing.T) {
 	testkit.Equal(t, "ours against itself", got.Results[0].VsOurs, 1)
 }
 
+func TestAllCoversEveryPackage(t *testing.T) {
+	out, _ := output(t, "-all -time 1ns -goroutines 2")
+	for _, want := range []string{"atomiccounter", "striped", "stack", "queue", "mutex", "Every total was right"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("no %q in:\n%s", want, out)
+		}
+	}
+}
+
 func TestBadFlagsGetOneLine(t *testing.T) {
 	for _, args := range []string{"-time 0", "-time -1s", "-time soon", "-goroutines 0", "-goroutines 1,,2", "-goroutines 100001", "-what", "extra"} {
 		_, err := parseFlags(strings.Fields(args), io.Discard)
