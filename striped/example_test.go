@@ -1,6 +1,7 @@
 package striped_test
 
 import (
+	"expvar"
 	"fmt"
 	"log"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -36,6 +38,19 @@ func Example_latencyByRoute() {
 	// Output:
 	// GET /users: 1, median about 0.003 s
 	// POST /orders: 2, median about 0.048 s
+}
+
+// Every type is an expvar.Var, and appears at /debug/vars once it is published.
+func Example_expvar() {
+	var hits atomiccounter.Int64
+	byTenant := striped.NewMap[string](1000)
+	expvar.Publish("hits", &hits)
+	expvar.Publish("by_tenant", byTenant)
+
+	hits.Inc()
+	byTenant.Add("ada", 2)
+	fmt.Println(expvar.Get("hits"), expvar.Get("by_tenant"))
+	// Output: 1 {"ada":2}
 }
 
 func ExampleFloat64() {
