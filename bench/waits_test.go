@@ -101,6 +101,7 @@ func multiply(x uint64, times work) uint64 {
 
 func (w work) do() {
 	if w > 0 {
+		//lint:ignore SA4017 the time that it takes is the point.
 		multiply(uint64(w), w)
 	}
 }

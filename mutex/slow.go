@@ -34,7 +34,7 @@ func (m *Mutex) lockSlow(done <-chan struct{}) bool {
 
 // spin takes the lock, or returns false when it is time to park.
 func (m *Mutex) spin(owned *uint32) bool {
-	for b := (backoff.Backoff{}); ; {
+	for b := backoff.Eager(); ; {
 		state := atomic.LoadUint32(&m.state)
 		if state&(locked|starving) == 0 && m.change(state, state&^*owned|locked) {
 			if state != 0 {

@@ -11,11 +11,15 @@ import (
 // says little. Each is twice the last.
 const (
 	firstPause = 500
-	pauses     = 4
+	pauses     = 4 // 7.5 µs in all
 )
 
-// A Backoff paces one operation. The zero value starts at the shortest pause.
-type Backoff struct{ paused uint8 }
+// A Backoff paces one operation. The zero value starts at the first pause.
+type Backoff struct{ paused int8 }
+
+// Eager returns a Backoff with a half-length pause before the first. It suits a
+// wait for someone else's work, which a long pause would overshoot.
+func Eager() Backoff { return Backoff{-1} }
 
 // Spin busies the CPU for the next pause, without touching shared memory, which
 // lets a rival keep the cache line for a run of operations. Once the pauses are
@@ -24,7 +28,7 @@ func (b *Backoff) Spin() bool {
 	if b.paused == pauses {
 		return false
 	}
-	for end := rt.Nanotime() + firstPause<<b.paused; rt.Nanotime() < end; {
+	for end := rt.Nanotime() + firstPause/2<<(b.paused+1); rt.Nanotime() < end; {
 		rt.Relax(2)
 	}
 	b.paused++
