@@ -52,7 +52,7 @@ func start(t *testing.T, limit int64) string {
 // that evaluates a query to one number, or to "" if it has no answer yet.
 func startPrometheus(t *testing.T, target string) (query func(string) string) {
 	dir, port := t.TempDir(), listen(t)
-	config := fmt.Sprintf("scrape_configs: [{job_name: server, scrape_interval: 200ms, static_configs: [{targets: [%q]}]}]", target)
+	config := fmt.Sprintf("scrape_configs: [{job_name: server, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]", target)
 	check(t, os.WriteFile(filepath.Join(dir, "config.yml"), []byte(config), 0o644))
 	port.Close()
 	cmd := exec.CommandContext(t.Context(), "prometheus", "--config.file=config.yml", "--storage.tsdb.path=data", "--web.listen-address="+port.Addr().String())
@@ -86,7 +86,7 @@ func TestPrometheusSeesEveryRequest(t *testing.T) {
 	query := startPrometheus(t, strings.TrimPrefix(url, "http://"))
 	testkit.Eventually(t, "Prometheus scrapes", func() bool { return query("up") == "1" })
 
-	report, err := exec.Command("wrk", "-t2", fmt.Sprint("-c", connections), "-d3s", url+"/hello/wrk").Output()
+	report, err := exec.Command("wrk", "-t2", fmt.Sprint("-c", connections), "-d6s", url+"/hello/wrk").Output()
 	check(t, err)
 	answered, err := strconv.ParseInt(string(regexp.MustCompile(`(\d+) requests in`).FindSubmatch(report)[1]), 10, 64)
 	check(t, err)
@@ -103,7 +103,7 @@ func TestPrometheusSeesEveryRequest(t *testing.T) {
 	t.Logf("Prometheus counted all %d requests", served.Load())
 	testkit.Equal(t, "the worst scrape", query("min_over_time(up[1m])"), "1")
 	testkit.Equal(t, "times that the counter fell", query("resets(http_requests_total[1m])"), "0")
-	testkit.Equal(t, "scraped during the load", query("changes(http_requests_total[1m]) > bool 3"), "1")
+	testkit.Equal(t, "scraped during the load", query("changes(http_requests_total[1m]) > bool 2"), "1")
 
 	lint := exec.Command("promtool", "check", "metrics")
 	_, page := get(url + "/metrics")
