@@ -163,8 +163,11 @@ func (m *Mutex) change(from, to uint32) bool {
 
 // The guard is held for a few dozen instructions, and never across a wait.
 func (m *Mutex) lockQueue() {
-	for b := (backoff.Backoff{}); atomic.OrUint32(&m.guard, locked)&locked != 0; {
-		b.Wait()
+	for b := (backoff.Backoff{}); ; b.Wait() {
+		guess := atomic.LoadUint32(&m.guard) &^ locked
+		if atomic.CompareAndSwapUint32(&m.guard, guess, guess|locked) { // Go 1.24.0 miscompiles Or's result
+			return
+		}
 	}
 }
 

@@ -40,8 +40,11 @@ func (g *gate) signal() {
 }
 
 func (g *gate) wake() {
-	if g.state.Or(waking)&waking == 0 {
-		g.token <- struct{}{}
+	for state := g.state.Load(); state&waking == 0; state = g.state.Load() {
+		if g.state.CompareAndSwap(state, state|waking) { // Go 1.24.0 miscompiles Or's result
+			g.token <- struct{}{}
+			return
+		}
 	}
 }
 

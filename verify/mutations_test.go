@@ -105,7 +105,7 @@ var mutations = []mutation{
 	{"starvation never ends", "mutex/slow.go", "if starves && next&waiters != 0", "if next&waiters != 0", "Scenarios/starvation"},
 	{"a loser goes to the back", "mutex/slow.go", "insert(w, returning)", "insert(w, false)", "Scenarios/a_loser"},
 	{"a waiter parks at a free lock", "mutex/slow.go", "if state&(locked|starving) == 0 {\n", "if false {\n", "Scenarios/exclusion|ParksOnly"},
-	{"the guard is not taken", "mutex/slow.go", "atomic.OrUint32(&m.guard, locked)&locked != 0", "false", "Scenarios/exclusion -race ./mutex"},
+	{"the guard is not taken", "mutex/slow.go", "atomic.CompareAndSwapUint32(&m.guard, guess, guess|locked)", "guess >= 0", "Scenarios/exclusion -race ./mutex"},
 	{"a cancelled waiter keeps the lock", "mutex/slow.go", "m.Unlock()", "", "Scenarios/cancelled"},
 	{"a cancelled waiter keeps woken", "mutex/slow.go", "atomic.AndUint32(&m.state, ^uint32(woken))", "", "Scenarios/cancelled"},
 	{"the last to cancel leaves starving", "mutex/slow.go", "uint32(waiters|starving)", "uint32(waiters)", "Scenarios/cancelled"},
