@@ -3,7 +3,7 @@ module github.com/atomiccounter/atomiccounter/otelcounter
 go 1.26.0
 
 require (
-	github.com/atomiccounter/atomiccounter v0.0.0-20270102064847-be923436ec9f
+	github.com/atomiccounter/atomiccounter v0.0.0-20270102070047-a84707a3e4c2
 	go.opentelemetry.io/otel v1.48.0
 	go.opentelemetry.io/otel/metric v1.48.0
 	go.opentelemetry.io/otel/sdk v1.48.0

@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/prometheus/client_model v0.6.3
 	github.com/prometheus/common v0.72.0
-	github.com/atomiccounter/atomiccounter v0.0.0-20270102064847-be923436ec9f
+	github.com/atomiccounter/atomiccounter v0.0.0-20270102070047-a84707a3e4c2
 )
 
 require (
