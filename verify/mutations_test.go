@@ -86,7 +86,11 @@ var mutations = []mutation{
 	{"sleepers do not look again", "queue/gate.go", "/sleeper - 1)) {", "/sleeper - 1)) || true {", "Races|PingPong"},
 	{"a wake-up is not passed on", "queue/gate.go", "g.sleepers() > 0 && ready(0)", "false", "RacesInABubble"},
 	{"a cancelled sleeper keeps its wake-up", "queue/gate.go", "err = ctx.Err()", "return ctx.Err()", "RacesInABubble/a_cancelled"},
-	{"a push reads closed only once", "queue/shard.go", "if s.closed.Load() { //", "if false { //", "Races/Close"},
+	{
+		"a push reads closed only once, and is slow to lock", "queue/shard.go",
+		"if locked || !s.tail.tryLock(position) {\n\t\t\tcontinue\n\t\t}\n\t\tif s.closed.Load() {",
+		"if b.Wait(); locked || !s.tail.tryLock(position) { continue }; if false {", "Races/Close",
+	},
 	{"a locked tail looks empty", "queue/shard.go", "!pushing && tail == position", "tail == position", "Races/Close_and_a_push"},
 	{"Close leaves pushers asleep", "queue/queue.go", "q.producers[i].shard.pushers.signal()", "_ = i", "SleepUntilNeeded"},
 	{"a pop looks before it reads closed", "queue/queue.go", "} else if closed {", "} else if new(backoff.Backoff).Wait(); closed || q.closed.Load() {", "Races/Close"},
