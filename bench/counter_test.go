@@ -11,6 +11,7 @@ import (
 	"github.com/puzpuzpuz/xsync/v4"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
 
@@ -20,40 +21,40 @@ var goroutineCounts = []int{1, 2, 8, 200}
 func emptyCall(*int64, int64) {}
 
 //go:noinline
-func addPlainly(n int, word *int64) { repeat(n, func() { *word++ }) }
+func addPlainly(n int, word *int64) { benchkit.Repeat(n, func() { *word++ }) }
 
 var addOne = []impl{
 	{"ours", func() loop {
-		c := alone[atomiccounter.Int64]()
-		return func(n int) { repeat(n, func() { c.Add(1) }) }
+		c := benchkit.Alone[atomiccounter.Int64]()
+		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
 	}},
 	{"xsync", func() loop {
 		c := xsync.NewCounter()
-		return func(n int) { repeat(n, func() { c.Add(1) }) }
+		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
 	}},
 	{"atomic", func() loop {
-		c := alone[atomic.Int64]()
-		return func(n int) { repeat(n, func() { c.Add(1) }) }
+		c := benchkit.Alone[atomic.Int64]()
+		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
 	}},
 	{"mutex", func() loop {
-		c := alone[lockedInt]()
-		return func(n int) { repeat(n, func() { c.Add(1) }) }
+		c := benchkit.Alone[benchkit.LockedInt]()
+		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
 	}},
 	{"model-mhash", func() loop {
 		c := new(mHash)
-		return func(n int) { repeat(n, func() { c.Add(1) }) }
+		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
 	}},
 	{"model-longadder", func() loop {
-		c := alone[longAdder]()
-		return func(n int) { repeat(n, func() { c.Add(1) }) }
+		c := benchkit.Alone[longAdder]()
+		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
 	}},
 	{"model-pinstore", func() loop {
-		c := alone[pinStore]()
+		c := benchkit.Alone[pinStore]()
 		*c = newPinStore()
-		return func(n int) { repeat(n, func() { c.Add(1) }) }
+		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
 	}},
 	{"floor-call", func() loop {
-		return func(n int) { repeat(n, func() { emptyCall(nil, 1) }) }
+		return func(n int) { benchkit.Repeat(n, func() { emptyCall(nil, 1) }) }
 	}},
 	{"floor-plain", func() loop {
 		return func(n int) { addPlainly(n, new(int64)) }
@@ -81,7 +82,7 @@ func addMany(size int) []impl {
 			return warm(size, func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
 		}},
 		{"mutex", func() loop {
-			c := make([]lockedInt, size)
+			c := make([]benchkit.LockedInt, size)
 			return warm(size, func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
 		}},
 		{"model-mhash", func() loop {
@@ -122,7 +123,7 @@ func BenchmarkRead(b *testing.B) {
 	for _, procs := range []int{2, 16, 64} {
 		compareAt(b, procs, fmt.Sprint("procs=", procs), 1,
 			impl{"ours", func() loop {
-				c := alone[atomiccounter.Int64]()
+				c := benchkit.Alone[atomiccounter.Int64]()
 				c.Inc()
 				return func(n int) { summing(n, func() int64 { return c.Read() }) }
 			}},
@@ -135,7 +136,7 @@ func BenchmarkRead(b *testing.B) {
 				return func(n int) { summing(n, func() int64 { return c.Read() }) }
 			}},
 			impl{"floor-atomic", func() loop {
-				c := alone[atomic.Int64]()
+				c := benchkit.Alone[atomic.Int64]()
 				return func(n int) { summing(n, func() int64 { return c.Load() }) }
 			}},
 		)
@@ -147,7 +148,7 @@ func BenchmarkRead(b *testing.B) {
 func BenchmarkWorldStop(b *testing.B) {
 	for _, im := range []impl{addOne[0], addOne[2]} {
 		runAs(b, "adders=1/impl="+im.name, func(b *testing.B) {
-			run, laps := im.setup(), alone[atomic.Int64]()
+			run, laps := im.setup(), benchkit.Alone[atomic.Int64]()
 			defer testkit.Repeat(func() {
 				laps.Add(1)
 				run(200_000)
@@ -198,7 +199,7 @@ func BenchmarkCounterBytes(b *testing.B) {
 		})
 		at("case=one-survivor-a-chunk/impl=ours", func(n int) any {
 			return many(n, func() (last *atomiccounter.Int64) {
-				repeat(16, func() {
+				benchkit.Repeat(16, func() {
 					last = new(atomiccounter.Int64)
 					last.Inc()
 				})

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
@@ -49,7 +50,7 @@ func compareAt(b *testing.B, procs int, row string, goroutines int, impls ...imp
 // useUpOpenChunks gets rid of chunks that were sized for an earlier GOMAXPROCS.
 func useUpOpenChunks() {
 	for range 20 {
-		testkit.Parallel(4*runtime.GOMAXPROCS(0), func(int) { repeat(20, func() { new(atomiccounter.Int64).Inc() }) })
+		testkit.Parallel(4*runtime.GOMAXPROCS(0), func(int) { benchkit.Repeat(20, func() { new(atomiccounter.Int64).Inc() }) })
 	}
 }
 
@@ -73,7 +74,7 @@ func runUntiered(b *testing.B, name string, f func(*testing.B)) {
 // share deals n operations out in batches, so that all goroutines end together.
 func share(n, goroutines int, run loop) {
 	batch := min(10_000, n/goroutines/8+1)
-	left := alone[atomic.Int64]()
+	left := benchkit.Alone[atomic.Int64]()
 	left.Store(int64(n))
 	testkit.Parallel(goroutines, func(int) {
 		for {
@@ -84,22 +85,6 @@ func share(n, goroutines int, run loop) {
 			run(mine)
 		}
 	})
-}
-
-// alone returns a T with no neighbour in its cache lines.
-func alone[T any]() *T {
-	return &new(struct {
-		_     [256]byte
-		value T
-		_     [256]byte
-	}).value
-}
-
-// repeat calls operation n times. It inlines, with its argument.
-func repeat(n int, operation func()) {
-	for range n {
-		operation()
-	}
 }
 
 // scatter calls operation n times, with indexes below size in an order that no

@@ -11,6 +11,7 @@ import (
 	"github.com/puzpuzpuz/xsync/v4"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/queue"
 	"github.com/atomiccounter/atomiccounter/stack"
 	"github.com/atomiccounter/atomiccounter/striped"
@@ -78,19 +79,19 @@ func BenchmarkGrowth(b *testing.B) {
 		}
 		each("Stack", "ours", func() {
 			var s stack.Stack[int]
-			repeat(size, func() { s.Push(1) })
+			benchkit.Repeat(size, func() { s.Push(1) })
 			s.Drain()
 		})
 		each("Queue", "ours", func() {
 			q := queue.New[int](size)
 			p := q.Producer()
-			repeat(size, func() { p.TryPush(1) })
-			repeat(size, func() { q.TryPop() })
+			benchkit.Repeat(size, func() { p.TryPush(1) })
+			benchkit.Repeat(size, func() { q.TryPop() })
 		})
 		each("Queue", "channel", func() {
 			ch := make(chan int, size)
-			repeat(size, func() { ch <- 1 })
-			repeat(size, func() { <-ch })
+			benchkit.Repeat(size, func() { ch <- 1 })
+			benchkit.Repeat(size, func() { <-ch })
 		})
 	}
 }
@@ -124,7 +125,7 @@ func BenchmarkOthers(b *testing.B) {
 
 	quota, approx, m := striped.NewQuota(1000), striped.NewApprox(8), filled(new(striped.Map[string]), routes(64))
 	s, q, bounds := new(stack.Stack[int]), queue.New[int](8), striped.LinearBounds(0, 1, 4096)
-	repeat(16, func() { q.Producer() })
+	benchkit.Repeat(16, func() { q.Producer() })
 	for _, other := range []struct {
 		row       string
 		operation func()

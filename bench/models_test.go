@@ -3,7 +3,6 @@ package bench
 import (
 	"math/rand/v2"
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -78,15 +77,4 @@ func (c *pinStore) Add(n int64) {
 	cell := &c.cells[rt.Pin()]
 	cell.Store(cell.Load() + n)
 	rt.Unpin()
-}
-
-type lockedInt struct {
-	mu    sync.Mutex
-	value int64
-}
-
-func (c *lockedInt) Add(n int64) {
-	c.mu.Lock()
-	c.value += n
-	c.mu.Unlock()
 }

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/internal/policy"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
@@ -97,30 +98,30 @@ func (g *guarding[L]) hold(inside work) {
 
 // The first two have loops of their own, so that their fast paths inline.
 func ourContender() contender {
-	g := alone[guarding[mutex.Mutex]]()
+	g := benchkit.Alone[guarding[mutex.Mutex]]()
 	return contender{&g.lock, func(n int, inside, outside work) {
-		repeat(n, func() { g.lock.Lock(); g.hold(inside); g.lock.Unlock(); outside.do() })
+		benchkit.Repeat(n, func() { g.lock.Lock(); g.hold(inside); g.lock.Unlock(); outside.do() })
 	}}
 }
 
 func syncContender() contender {
-	g := alone[guarding[sync.Mutex]]()
+	g := benchkit.Alone[guarding[sync.Mutex]]()
 	return contender{&g.lock, func(n int, inside, outside work) {
-		repeat(n, func() { g.lock.Lock(); g.hold(inside); g.lock.Unlock(); outside.do() })
+		benchkit.Repeat(n, func() { g.lock.Lock(); g.hold(inside); g.lock.Unlock(); outside.do() })
 	}}
 }
 
 func contenderOf(lock sync.Locker) contender {
-	g := alone[guarding[struct{}]]()
+	g := benchkit.Alone[guarding[struct{}]]()
 	return contender{lock, func(n int, inside, outside work) {
-		repeat(n, func() { lock.Lock(); g.hold(inside); lock.Unlock(); outside.do() })
+		benchkit.Repeat(n, func() { lock.Lock(); g.hold(inside); lock.Unlock(); outside.do() })
 	}}
 }
 
 var locks = []lockImpl{
 	{"ours", ourContender},
 	{"sync", syncContender},
-	{"spin", func() contender { return contenderOf(alone[spinLock]()) }},
+	{"spin", func() contender { return contenderOf(benchkit.Alone[spinLock]()) }},
 	{"channel", func() contender { return contenderOf(make(channelLock, 1)) }},
 	{"semaphore", func() contender { return contenderOf(semaphoreLock{semaphore.NewWeighted(1)}) }},
 }
@@ -184,7 +185,7 @@ func BenchmarkLockContext(b *testing.B) {
 		of := func(name string, create func() contextLock) {
 			load.run(b, lockImpl{name, func() contender { return contenderOf(withContext{create(), b.Context()}) }}, "p99.99-ns/op", "cpu-ns/op")
 		}
-		of("ours", func() contextLock { return alone[mutex.Mutex]() })
+		of("ours", func() contextLock { return benchkit.Alone[mutex.Mutex]() })
 		of("channel", func() contextLock { return make(channelLock, 1) })
 		of("semaphore", func() contextLock { return semaphoreLock{semaphore.NewWeighted(1)} })
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/puzpuzpuz/xsync/v4"
 
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
 	"github.com/atomiccounter/atomiccounter/queue"
 )
@@ -74,7 +75,7 @@ func channelPipe[T any](shards, capacity int) pipe[T] {
 
 // polled makes a pipe of a queue that cannot block, by yielding between tries.
 func polled[T any](producer func() func(T) bool, consumer func() func() bool) pipe[T] {
-	closed := alone[atomic.Bool]()
+	closed := benchkit.Alone[atomic.Bool]()
 	return pipe[T]{
 		producer: func() func(T) {
 			try := producer()
@@ -139,7 +140,7 @@ func (r *lockedRing[T]) pop() (v T, ok bool) {
 // it is empty, which is the fastest policy and can starve the others.
 func mutexPipe[T any](shards, capacity int) pipe[T] {
 	rings := many(shards, func() *lockedRing[T] {
-		r := alone[lockedRing[T]]()
+		r := benchkit.Alone[lockedRing[T]]()
 		r.values = make([]T, capacity)
 		return r
 	})
@@ -147,7 +148,7 @@ func mutexPipe[T any](shards, capacity int) pipe[T] {
 	return polled(
 		func() func(T) bool { return rings[int(producers.Add(1))%shards].push },
 		func() func() bool {
-			at := alone[int]()
+			at := benchkit.Alone[int]()
 			*at = int(seed()>>8) % shards
 			return func() bool {
 				for range shards {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/stack"
 )
 
@@ -78,9 +79,9 @@ func benchmarkStacks[T any](b *testing.B, bytes int, between time.Duration, goro
 		name  string
 		stack lifo[T]
 	}{
-		{"ours", alone[stack.Stack[T]]()},
-		{"mutex", alone[lockedSlice[T]]()},
-		{"treiber", alone[treiber[T]]()},
+		{"ours", benchkit.Alone[stack.Stack[T]]()},
+		{"mutex", benchkit.Alone[lockedSlice[T]]()},
+		{"treiber", benchkit.Alone[treiber[T]]()},
 	} {
 		runUntiered(b, fmt.Sprintf("bytes=%d/work=%v/goroutines=%d/impl=%s", bytes, between, goroutines, im.name), func(b *testing.B) {
 			s, work, watch := im.stack, workOf(between), startStopwatch(b)

@@ -17,6 +17,7 @@ import (
 	sdk "go.opentelemetry.io/otel/sdk/metric"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
@@ -34,20 +35,20 @@ func compareWriters(b *testing.B, row string, impls ...impl) {
 func BenchmarkFloat64(b *testing.B) {
 	compareWriters(b, "Add",
 		impl{"ours", func() loop {
-			f := alone[striped.Float64]()
-			return func(n int) { repeat(n, func() { f.Add(0.1) }) }
+			f := benchkit.Alone[striped.Float64]()
+			return func(n int) { benchkit.Repeat(n, func() { f.Add(0.1) }) }
 		}},
 		impl{"expvar", func() loop {
-			f := alone[expvar.Float]()
-			return func(n int) { repeat(n, func() { f.Add(0.1) }) }
+			f := benchkit.Alone[expvar.Float]()
+			return func(n int) { benchkit.Repeat(n, func() { f.Add(0.1) }) }
 		}},
 		impl{"prometheus", func() loop {
 			f := prometheus.NewCounter(prometheus.CounterOpts{Name: "f"})
-			return func(n int) { repeat(n, func() { f.Add(0.1) }) }
+			return func(n int) { benchkit.Repeat(n, func() { f.Add(0.1) }) }
 		}},
 		impl{"victoria", func() loop {
-			f := alone[victoria.FloatCounter]()
-			return func(n int) { repeat(n, func() { f.Add(0.1) }) }
+			f := benchkit.Alone[victoria.FloatCounter]()
+			return func(n int) { benchkit.Repeat(n, func() { f.Add(0.1) }) }
 		}},
 	)
 }
@@ -75,34 +76,34 @@ func rising(n int, observe func(int64)) {
 func BenchmarkMax(b *testing.B) {
 	compareWriters(b, "values=rising",
 		impl{"ours", func() loop {
-			m := alone[striped.Max]()
+			m := benchkit.Alone[striped.Max]()
 			return func(n int) { rising(n, func(v int64) { m.Observe(v) }) }
 		}},
 		impl{"cas", func() loop {
-			m := alone[sharedMax]()
+			m := benchkit.Alone[sharedMax]()
 			return func(n int) { rising(n, func(v int64) { m.Observe(v) }) }
 		}},
 	)
 	compareWriters(b, "values=timestamps",
 		impl{"ours", func() loop {
-			m := alone[striped.Max]()
-			return func(n int) { repeat(n, func() { m.Observe(rt.Nanotime()) }) }
+			m := benchkit.Alone[striped.Max]()
+			return func(n int) { benchkit.Repeat(n, func() { m.Observe(rt.Nanotime()) }) }
 		}},
 		impl{"cas", func() loop {
-			m := alone[sharedMax]()
-			return func(n int) { repeat(n, func() { m.Observe(rt.Nanotime()) }) }
+			m := benchkit.Alone[sharedMax]()
+			return func(n int) { benchkit.Repeat(n, func() { m.Observe(rt.Nanotime()) }) }
 		}},
 		impl{"floor-clock", func() loop {
-			return func(n int) { repeat(n, func() { rt.Nanotime() }) }
+			return func(n int) { benchkit.Repeat(n, func() { rt.Nanotime() }) }
 		}},
 	)
 	compareWriters(b, "values=random",
 		impl{"ours", func() loop {
-			m := alone[striped.Max]()
+			m := benchkit.Alone[striped.Max]()
 			return func(n int) { scatter(n, math.MaxInt32, seed(), func(i int) { m.Observe(int64(i)) }) }
 		}},
 		impl{"cas", func() loop {
-			m := alone[sharedMax]()
+			m := benchkit.Alone[sharedMax]()
 			return func(n int) { scatter(n, math.MaxInt32, seed(), func(i int) { m.Observe(int64(i)) }) }
 		}},
 	)
@@ -111,16 +112,16 @@ func BenchmarkMax(b *testing.B) {
 func BenchmarkInFlight(b *testing.B) {
 	compareWriters(b, "Inc+Dec",
 		impl{"ours", func() loop {
-			g := alone[striped.InFlight]()
-			return func(n int) { repeat(n, func() { g.Inc(); g.Dec() }) }
+			g := benchkit.Alone[striped.InFlight]()
+			return func(n int) { benchkit.Repeat(n, func() { g.Inc(); g.Dec() }) }
 		}},
 		impl{"atomic", func() loop {
-			g := alone[atomic.Int64]()
-			return func(n int) { repeat(n, func() { g.Add(1); g.Add(-1) }) }
+			g := benchkit.Alone[atomic.Int64]()
+			return func(n int) { benchkit.Repeat(n, func() { g.Add(1); g.Add(-1) }) }
 		}},
 		impl{"xsync", func() loop {
 			g := xsync.NewCounter()
-			return func(n int) { repeat(n, func() { g.Inc(); g.Dec() }) }
+			return func(n int) { benchkit.Repeat(n, func() { g.Inc(); g.Dec() }) }
 		}},
 	)
 }
@@ -163,7 +164,7 @@ func histograms(bounds []float64) []impl {
 			return func(n int) { observing(n, func(v float64) { h.Update(v) }) }
 		}},
 		{"victoria-log", func() loop {
-			h := alone[victoria.Histogram]()
+			h := benchkit.Alone[victoria.Histogram]()
 			return func(n int) { observing(n, func(v float64) { h.Update(v) }) }
 		}},
 		{"otel", func() loop {
@@ -213,7 +214,7 @@ func quotas(free int64) []impl {
 			}
 		}},
 		{"atomic", func() loop {
-			q := alone[sharedQuota]()
+			q := benchkit.Alone[sharedQuota]()
 			q.limit = limit
 			q.TryAcquire(limit - free)
 			return func(n int) {
@@ -249,7 +250,7 @@ func BenchmarkApprox(b *testing.B) {
 	compareWriters(b, "Add",
 		impl{"ours", func() loop {
 			a := striped.NewApprox(1024)
-			return func(n int) { repeat(n, func() { a.Add(1) }) }
+			return func(n int) { benchkit.Repeat(n, func() { a.Add(1) }) }
 		}},
 		addOne[1],
 	)
@@ -266,7 +267,7 @@ func BenchmarkApprox(b *testing.B) {
 func timing(name string, setup func() (operation func())) impl {
 	return impl{name, func() loop {
 		operation := setup()
-		return func(n int) { repeat(n, operation) }
+		return func(n int) { benchkit.Repeat(n, operation) }
 	}}
 }
 

@@ -1,17 +1,17 @@
 package main
 
 import (
-	"sync"
 	"sync/atomic"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 )
 
 var counterContests = []contest{
 	{"Add", []entrant{
 		{"atomiccounter", func() (func(int), func() int64) {
-			c := alone[atomiccounter.Int64]()
-			return func(n int) { repeat(n, func() { c.Add(1) }) }, c.Read
+			c := benchkit.Alone[atomiccounter.Int64]()
+			return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }, c.Read
 		}},
 		sharedAtomic,
 		sharedMutex,
@@ -24,19 +24,19 @@ var counterContests = []contest{
 	// Each counter holds 1, so the sum of the readings counts them.
 	{"Read", []entrant{
 		{"atomiccounter", func() (func(int), func() int64) {
-			c := alone[atomiccounter.Int64]()
+			c := benchkit.Alone[atomiccounter.Int64]()
 			c.Inc()
 			return summed(func(n int) int64 { return sum(n, func() int64 { return c.Read() }) })()
 		}},
 		{"atomic.Int64", func() (func(int), func() int64) {
-			c := alone[atomic.Int64]()
+			c := benchkit.Alone[atomic.Int64]()
 			c.Add(1)
 			return summed(func(n int) int64 { return sum(n, func() int64 { return c.Load() }) })()
 		}},
 		{"sync.Mutex", func() (func(int), func() int64) {
-			c := alone[locked]()
-			c.add(1)
-			return summed(func(n int) int64 { return sum(n, func() int64 { return c.read() }) })()
+			c := benchkit.Alone[benchkit.LockedInt]()
+			c.Add(1)
+			return summed(func(n int) int64 { return sum(n, func() int64 { return c.Read() }) })()
 		}},
 		{"plain, unshared", summed(func(n int) int64 {
 			own := int64(1)
@@ -46,31 +46,16 @@ var counterContests = []contest{
 }
 
 var sharedAtomic = entrant{"atomic.Int64", func() (func(int), func() int64) {
-	c := alone[atomic.Int64]()
-	return func(n int) { repeat(n, func() { c.Add(1) }) }, c.Load
+	c := benchkit.Alone[atomic.Int64]()
+	return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }, c.Load
 }}
 
 var sharedMutex = entrant{"sync.Mutex", func() (func(int), func() int64) {
-	c := alone[locked]()
-	return func(n int) { repeat(n, func() { c.add(1) }) }, c.read
+	c := benchkit.Alone[benchkit.LockedInt]()
+	return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }, c.Read
 }}
 
-// alone returns a T with no neighbour in its cache lines.
-func alone[T any]() *T {
-	return &new(struct {
-		_     [256]byte
-		value T
-		_     [256]byte
-	}).value
-}
-
-// repeat and sum inline, with their arguments, so no indirect call is timed.
-func repeat(n int, operation func()) {
-	for range n {
-		operation()
-	}
-}
-
+// sum inlines, with its argument, so no indirect call is timed.
 func sum(n int, operation func() int64) (total int64) {
 	for range n {
 		total += operation()
@@ -81,30 +66,13 @@ func sum(n int, operation func() int64) (total int64) {
 // summed makes an entrant of a loop that returns how many operations it did.
 func summed(loop func(n int) int64) func() (func(int), func() int64) {
 	return func() (func(int), func() int64) {
-		total := alone[atomic.Int64]()
+		total := benchkit.Alone[atomic.Int64]()
 		return func(n int) { total.Add(loop(n)) }, total.Load
 	}
 }
 
 //go:noinline
-func addPlainly(word *int64, n int) { repeat(n, func() { *word++ }) }
+func addPlainly(word *int64, n int) { benchkit.Repeat(n, func() { *word++ }) }
 
 //go:noinline
 func readPlainly(word *int64, n int) int64 { return sum(n, func() int64 { return *word }) }
-
-type locked struct {
-	mu    sync.Mutex
-	value int64
-}
-
-func (c *locked) add(n int64) {
-	c.mu.Lock()
-	c.value += n
-	c.mu.Unlock()
-}
-
-func (c *locked) read() int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.value
-}

@@ -7,27 +7,28 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
 var stripedContests = []contest{
 	{"Float64.Add", []entrant{
 		{"striped", func() (func(int), func() int64) {
-			f := alone[striped.Float64]()
-			return func(n int) { repeat(n, func() { f.Add(0.5) }) }, func() int64 { return int64(2 * f.Read()) }
+			f := benchkit.Alone[striped.Float64]()
+			return func(n int) { benchkit.Repeat(n, func() { f.Add(0.5) }) }, func() int64 { return int64(2 * f.Read()) }
 		}},
 		{"expvar.Float", func() (func(int), func() int64) {
-			f := alone[expvar.Float]()
-			return func(n int) { repeat(n, func() { f.Add(0.5) }) }, func() int64 { return int64(2 * f.Value()) }
+			f := benchkit.Alone[expvar.Float]()
+			return func(n int) { benchkit.Repeat(n, func() { f.Add(0.5) }) }, func() int64 { return int64(2 * f.Value()) }
 		}},
 	}},
 	{"Max.Observe, rising", []entrant{
 		{"striped", func() (func(int), func() int64) {
-			m, next := alone[striped.Max](), alone[atomic.Int64]()
+			m, next := benchkit.Alone[striped.Max](), benchkit.Alone[atomic.Int64]()
 			return func(n int) { rising(n, next, func(v int64) { m.Observe(v) }) }, func() int64 { v, _ := m.Read(); return v }
 		}},
 		{"atomic.Int64", func() (func(int), func() int64) {
-			m, next := alone[atomic.Int64](), alone[atomic.Int64]()
+			m, next := benchkit.Alone[atomic.Int64](), benchkit.Alone[atomic.Int64]()
 			return func(n int) {
 				rising(n, next, func(v int64) {
 					for old := m.Load(); v > old && !m.CompareAndSwap(old, v); old = m.Load() {
@@ -38,8 +39,8 @@ var stripedContests = []contest{
 	}},
 	{"InFlight.Inc", []entrant{
 		{"striped", func() (func(int), func() int64) {
-			g := alone[striped.InFlight]()
-			return func(n int) { repeat(n, func() { g.Inc() }) }, g.Read
+			g := benchkit.Alone[striped.InFlight]()
+			return func(n int) { benchkit.Repeat(n, func() { g.Inc() }) }, g.Read
 		}},
 		sharedAtomic,
 	}},
@@ -49,7 +50,7 @@ var stripedContests = []contest{
 			return func(n int) { cycle(n, func(i int) { h.Observe(float64(i)) }) }, func() int64 { return int64(h.Read().Count) }
 		}},
 		{"sync.Mutex", func() (func(int), func() int64) {
-			h := alone[lockedHistogram]()
+			h := benchkit.Alone[lockedHistogram]()
 			return func(n int) { cycle(n, func(i int) { h.observe(float64(i)) }) }, func() int64 { return h.count }
 		}},
 	}},
@@ -76,13 +77,13 @@ var stripedContests = []contest{
 	{"Approx.Add", []entrant{
 		{"striped", func() (func(int), func() int64) {
 			a := striped.NewApprox(1024)
-			return func(n int) { repeat(n, func() { a.Add(1) }) }, a.Read
+			return func(n int) { benchkit.Repeat(n, func() { a.Add(1) }) }, a.Read
 		}},
 		sharedAtomic,
 	}},
 	{"Map.Add, 64 keys", []entrant{
 		{"striped", func() (func(int), func() int64) {
-			m := alone[striped.Map[string]]()
+			m := benchkit.Alone[striped.Map[string]]()
 			return func(n int) { cycle(n, func(i int) { m.Add(keys[i], 1) }) }, func() (total int64) {
 				for _, n := range m.All() {
 					total += n
@@ -91,7 +92,7 @@ var stripedContests = []contest{
 			}
 		}},
 		{"expvar.Map", func() (func(int), func() int64) {
-			m := alone[expvar.Map]()
+			m := benchkit.Alone[expvar.Map]()
 			return func(n int) { cycle(n, func(i int) { m.Add(keys[i], 1) }) }, func() (total int64) {
 				m.Do(func(kv expvar.KeyValue) { total += kv.Value.(*expvar.Int).Value() })
 				return total

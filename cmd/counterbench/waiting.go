@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/mutex"
 	"github.com/atomiccounter/atomiccounter/queue"
 	"github.com/atomiccounter/atomiccounter/stack"
@@ -14,11 +15,11 @@ import (
 var waitingContests = []contest{
 	{"Stack.Push and Pop", []entrant{
 		{"stack", func() (func(int), func() int64) {
-			s := alone[stack.Stack[int64]]()
+			s := benchkit.Alone[stack.Stack[int64]]()
 			return summed(func(n int) int64 { return sum(n, func() int64 { s.Push(1); v, _ := s.Pop(); return v }) })()
 		}},
 		{"sync.Mutex", func() (func(int), func() int64) {
-			s := alone[lockedStack]()
+			s := benchkit.Alone[lockedStack]()
 			return summed(func(n int) int64 { return sum(n, func() int64 { s.push(1); return s.pop() }) })()
 		}},
 	}},
@@ -37,11 +38,11 @@ var waitingContests = []contest{
 	}},
 	{"Mutex.Lock and Unlock", []entrant{
 		{"mutex", func() (func(int), func() int64) {
-			c := alone[struct {
+			c := benchkit.Alone[struct {
 				mutex.Mutex
 				value int64
 			}]()
-			return func(n int) { repeat(n, func() { c.Lock(); c.value++; c.Unlock() }) }, func() int64 { return c.value }
+			return func(n int) { benchkit.Repeat(n, func() { c.Lock(); c.value++; c.Unlock() }) }, func() int64 { return c.value }
 		}},
 		sharedMutex,
 	}},
