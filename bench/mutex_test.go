@@ -3,7 +3,9 @@
 package bench
 
 import (
+	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"runtime"
 	"slices"
@@ -15,7 +17,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/atomiccounter/atomiccounter/internal/benchkit"
-	"github.com/atomiccounter/atomiccounter/internal/policy"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
 	"github.com/atomiccounter/atomiccounter/mutex"
@@ -231,18 +232,16 @@ func BenchmarkPoliteWait(b *testing.B) {
 	}
 }
 
-func BenchmarkGenerations(b *testing.B) {
-	for _, generation := range []struct {
-		name          string
-		spin, handOff bool
-	}{{"ours-park", false, false}, {"ours-spin", true, false}, {"ours-handoff", true, true}} {
-		policy.Spin, policy.HandOff = generation.spin, generation.handOff
-		im := lockImpl{generation.name, ourContender}
-		lockLoad{goroutines: 8}.run(b, im)
-		lockLoad{goroutines: 8, outside: 100}.run(b, im)
-		lockLoad{goroutines: 8, inside: 100 * time.Microsecond}.run(b, im)
+var generation = flag.String("generation", "", "the `name` of the mutex in BenchmarkGenerations")
 
-		longest := sync.OnceValue(func() int64 { return slices.Max(politeWaits(im, 20)) })
-		runUntiered(b, "longest-polite-wait/impl="+im.name, func(b *testing.B) { b.ReportMetric(float64(longest()), "ns/op") })
-	}
+// BenchmarkGenerations times whichever mutex it is built with. The report builds
+// the earlier two through an overlay.
+func BenchmarkGenerations(b *testing.B) {
+	im := lockImpl{cmp.Or(*generation, "ours-handoff"), ourContender}
+	lockLoad{goroutines: 8}.run(b, im)
+	lockLoad{goroutines: 8, outside: 100}.run(b, im)
+	lockLoad{goroutines: 8, inside: 100 * time.Microsecond}.run(b, im)
+
+	longest := sync.OnceValue(func() int64 { return slices.Max(politeWaits(im, 20)) })
+	runUntiered(b, "longest-polite-wait/impl="+im.name, func(b *testing.B) { b.ReportMetric(float64(longest()), "ns/op") })
 }

@@ -73,16 +73,22 @@ func (s *treiber[T]) Pop() (v T, ok bool) {
 	}
 }
 
-// An operation is a push and a pop, with the work after each.
-func benchmarkStacks[T any](b *testing.B, bytes int, between time.Duration, goroutines int) {
-	for _, im := range []struct {
-		name  string
-		stack lifo[T]
-	}{
+type stackImpl[T any] struct {
+	name  string
+	stack lifo[T]
+}
+
+func stacks[T any]() []stackImpl[T] {
+	return []stackImpl[T]{
 		{"ours", benchkit.Alone[stack.Stack[T]]()},
 		{"mutex", benchkit.Alone[lockedSlice[T]]()},
 		{"treiber", benchkit.Alone[treiber[T]]()},
-	} {
+	}
+}
+
+// An operation is a push and a pop, with the work after each.
+func benchmarkStacks[T any](b *testing.B, bytes int, between time.Duration, goroutines int) {
+	for _, im := range stacks[T]() {
 		runUntiered(b, fmt.Sprintf("bytes=%d/work=%v/goroutines=%d/impl=%s", bytes, between, goroutines, im.name), func(b *testing.B) {
 			s, work, watch := im.stack, workOf(between), startStopwatch(b)
 			share(b.N, goroutines, func(n int) {

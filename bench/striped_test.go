@@ -239,7 +239,39 @@ func quotas(free int64) []impl {
 	}
 }
 
+// refusals alternates a grant of 1, and its release, with a request for tooMany.
+// Half of the limit of 10,000 is in use.
+func refusals(tooMany int64) []impl {
+	return []impl{
+		{"ours", func() loop {
+			q := striped.NewQuota(10_000)
+			q.TryAcquire(5000)
+			return func(n int) {
+				for range n {
+					q.TryAcquire(1)
+					q.TryAcquire(tooMany)
+					q.Release(1)
+				}
+			}
+		}},
+		{"atomic", func() loop {
+			q := benchkit.Alone[sharedQuota]()
+			q.limit = 10_000
+			q.TryAcquire(5000)
+			return func(n int) {
+				for range n {
+					q.TryAcquire(1)
+					q.TryAcquire(tooMany)
+					q.Release(1)
+				}
+			}
+		}},
+	}
+}
+
 func BenchmarkQuota(b *testing.B) {
+	compareWriters(b, "refused=6000", refusals(6000)...)
+	compareWriters(b, "refused=5000", refusals(5000)...) // it misses by one unit
 	compareWriters(b, "free=10000", quotas(10_000)...)
 	for _, free := range []int64{16, 2, 0} {
 		compare(b, fmt.Sprintf("free=%d/goroutines=16", free), 16, quotas(free)...)

@@ -6,39 +6,18 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/atomiccounter/atomiccounter/internal/poll"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
 // In normal mode, whoever finds the lock free takes it. A running goroutine
-// usually beats one that was just woken, which is fast and unfair. So once a
-// waiter has waited 1 ms, the lock enters starvation mode, where it passes from
-// each holder to the oldest waiter. It leaves when the receiver was the last
-// waiter, or had waited less than that. (Behind more than 125 others, a waiter is
-// more patient: see perWaiterAhead.)
+// usually beats one that was just woken, which is fast and unfair.
 //
-//	locked starving woken waiters
-//	0      0        0     0       Free.
-//	0      0        0     n       Free. Whoever made it so will call dispatch.
-//	0      0        1     any     Free. Someone awake will take it, or dispatch.
-//	1      0        0     0       Held. Unlock has nothing more to do.
-//	1      0        0     n       Held. Unlock will wake the first waiter.
-//	1      0        1     any     Held. Someone is awake, so Unlock wakes nobody.
-//	1      1        any   n       Held. Nobody spins, and Unlock will hand off.
-//	0      1        any   n       Not free: a hand-off is under way.
-//	any    1        any   0       Never.
+// So once a waiter has run out of patience, usually after 1 ms, the lock enters
+// starvation mode. There it passes from each holder straight to the oldest
+// waiter, and newcomers join the back of the queue.
 //
-// One goroutine at a time owns woken: a spinner that set it, or the waiter that
-// dispatch set it for. The owner clears it when it locks, parks or gives up.
-// Starving and the count change only under the queue's guard.
-const (
-	woken     = 1 << 0
-	starving  = 1 << 1
-	oneWaiter = 1 << 2
-	waiters   = locked - oneWaiter
-
-	// Adding the top bit flips it and no other, even in a faulty Unlock.
-	locked = 1 << 31
-)
+// Every hand-off costs a switch of goroutines, so the lock returns to normal mode
+// as soon as the receiver is the last waiter, or has patience left.
 
 // A Mutex is a mutual exclusion lock. Each Unlock happens before the next
 // acquisition, and any goroutine may unlock it. It works with sync.Cond.
@@ -46,22 +25,21 @@ const (
 // The zero value is unlocked. A Mutex must not be copied, or overwritten while
 // any call, even an Unlock, is running.
 type Mutex struct {
-	// These are atomic, but atomic.Uint32's methods would stop Lock inlining.
+	// This is a state, and atomic. atomic.Uint32's methods would stop Lock inlining.
 	state uint32
 
-	// The top bit of guard locks the queue. The rest is a guess at state's woken
-	// and count, which lets Lock succeed while others wait. Any guess is safe.
-	// Loading state itself would stall behind the last Unlock, for a tenth of
+	// guard locks the queue. Its note is a guess at what the state is while the
+	// mutex is free, which lets Lock succeed while others wait. Any guess is safe.
+	// Loading the state itself would stall behind the last Unlock, for a tenth of
 	// the uncontended time.
-	guard uint32
-
+	guard wait.Lock
 	queue queue
 }
 
 // Lock locks m, and waits until it can.
 func (m *Mutex) Lock() {
-	free := atomic.LoadUint32(&m.guard) &^ locked
-	if !atomic.CompareAndSwapUint32(&m.state, free, free|locked) {
+	guess := atomic.LoadUint32((*uint32)(&m.guard)) & wait.NoteBits
+	if !atomic.CompareAndSwapUint32(&m.state, guess, guess|locked) {
 		m.lockSlow(nil)
 	}
 }
@@ -70,48 +48,53 @@ func (m *Mutex) Lock() {
 // being handed to a starving waiter is not free.
 func (m *Mutex) TryLock() bool {
 	for {
-		state := atomic.LoadUint32(&m.state)
-		if state&(locked|starving) != 0 {
+		old := m.load()
+		if !old.free() {
 			return false
 		}
-		if atomic.CompareAndSwapUint32(&m.state, state, state|locked) {
+		if m.change(old, old.with(locked)) {
 			return true
 		}
 	}
 }
 
 // LockContext is Lock, but gives up when ctx is done. It returns nil holding the
-// lock, or ctx's error without it. A context that is already done never locks.
+// lock, or ctx's error without it. If ctx is done before the lock comes free, or
+// before the call, the result is the error.
 //
 // In a testing/synctest bubble it waits on a channel, so the bubble's clock runs,
 // and whoever unlocks must be in that bubble too. Lock has no such limit.
 func (m *Mutex) LockContext(ctx context.Context) error {
 	done := ctx.Done()
-	if !poll.Closed(done) && (m.TryLock() || m.lockSlow(done)) {
-		return nil
+	if wait.Done(done) {
+		return ctx.Err()
 	}
-	return ctx.Err()
+	acquired := m.TryLock() || m.lockSlow(done)
+	if !acquired {
+		return ctx.Err()
+	}
+	if wait.Done(done) { // the last holder may have cancelled ctx before it unlocked
+		m.Unlock()
+		return ctx.Err()
+	}
+	return nil
 }
 
 // Unlock unlocks m. If m is not locked, it panics and leaves m as it was.
 func (m *Mutex) Unlock() {
-	if state := atomic.AddUint32(&m.state, locked); state != 0 {
-		m.unlockSlow(state)
+	left := atomic.AddUint32(&m.state, locked)
+	if left != 0 {
+		m.unlockSlow(state(left))
 	}
 }
 
-func (m *Mutex) unlockSlow(state uint32) {
-	if state&locked != 0 {
-		atomic.AndUint32(&m.state, ^uint32(locked))
+func (m *Mutex) unlockSlow(left state) {
+	if left.has(locked) {
+		m.clear(locked)
 		m.dispatch() // for anyone who parked while m looked locked
 		panic("mutex: unlock of an unlocked Mutex")
 	}
-	if needsDispatch(state) {
+	if left.needsDispatch() {
 		m.dispatch()
 	}
-}
-
-// needsDispatch reports whether there are waiters whom nobody else will serve.
-func needsDispatch(state uint32) bool {
-	return state&waiters != 0 && state&locked == 0 && state&(woken|starving) != woken
 }

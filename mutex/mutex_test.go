@@ -12,8 +12,8 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
 // scenarios run both here and in a synctest bubble.
@@ -45,8 +45,8 @@ func (m *Mutex) is(t *testing.T, when string, want uint32) {
 	if got := atomic.LoadUint32(&m.state); got != want {
 		t.Fatalf("%s: state = %#x, want %#x", when, got, want)
 	}
-	if want == 0 && m.guard != 0 {
-		t.Fatalf("%s: Lock's guess is left at %#x", when, m.guard)
+	if want == 0 && uint32(m.guard) != 0 {
+		t.Fatalf("%s: Lock's guess is left at %#x", when, uint32(m.guard))
 	}
 	if want&waiters == 0 && m.queue.first != nil {
 		t.Fatalf("%s: a waiter was left in the queue", when)
@@ -54,10 +54,7 @@ func (m *Mutex) is(t *testing.T, when string, want uint32) {
 }
 
 // busy takes real time, even in a bubble.
-func busy(d time.Duration) {
-	for end := rt.Nanotime() + int64(d); rt.Nanotime() < end; {
-	}
-}
+func busy(d time.Duration) { wait.Pause(int64(d)) }
 
 // Every way of locking, with holds long enough to park and to starve. The race
 // detector checks that each Unlock happens before the next acquisition.
@@ -210,5 +207,36 @@ func TestWaitersParkWhileTheHolderIsAway(t *testing.T) {
 			m.Unlock()
 		})
 		m.is(t, "at the end", 0)
+	}
+}
+
+func TestCancellationBeatsTheUnlockAfterIt(t *testing.T) {
+	for range 2000 {
+		m := lockedMutex()
+		testkit.Equal(t, "LockContext", testkit.CancelThenSupply(m.LockContext, m.Unlock), context.Canceled)
+		m.is(t, "afterwards", 0)
+	}
+}
+
+// With one P, the waiter can have run before Unlock returns only if Unlock yields.
+// The race detector shuffles the scheduler's queue, so it need not always.
+func TestHandOffRunsTheNewHolder(t *testing.T) {
+	testkit.SetProcs(t, 1)
+	const rounds = 40
+	ranAtOnce := 0
+	for range rounds {
+		m := lockedMutex()
+		result := make(chan error, 1)
+		go func() { result <- m.LockContext(t.Context()) }()
+		for m.load().waiting() == 0 {
+			runtime.Gosched()
+		}
+		m.change(m.load(), m.load().with(starving))
+		m.Unlock()
+		ranAtOnce += len(result)
+		testkit.Equal(t, "LockContext", <-result, nil)
+	}
+	if ranAtOnce < rounds/2 {
+		t.Errorf("the new holder ran at once in %d of %d hand-offs", ranAtOnce, rounds)
 	}
 }

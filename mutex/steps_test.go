@@ -79,7 +79,7 @@ func TestPatienceGrowsOnlyInALongQueue(t *testing.T) {
 func spinnerSparesAWakeUp(t *testing.T) {
 	m := lockedMutex()
 	w := park(t, m, fresh)
-	var owned uint32
+	var owned state
 	testkit.Equal(t, "spin", m.spin(&owned), false)
 	m.Unlock()
 	testkit.Equal(t, "the waiter", w.status.Load(), queued)
@@ -105,9 +105,9 @@ func starvationStartsAtANewcomer(t *testing.T) {
 	m.is(t, "with a starved waiter", locked|starving|2*oneWaiter)
 
 	atomic.AddUint32(&m.state, locked) // the first half of an Unlock
-	var owned uint32
+	var owned state
 	testkit.Equal(t, "barging into a hand-off", m.TryLock() || m.spin(&owned), false)
-	testkit.Equal(t, "Lock's guess admits barging", m.guard == m.state, false)
+	testkit.Equal(t, "Lock's guess admits barging", uint32(m.guard) == m.state, false)
 	m.dispatch()
 	served(t, oldest, granted)
 }
@@ -115,7 +115,7 @@ func starvationStartsAtANewcomer(t *testing.T) {
 func starvationStartsAtASpinner(t *testing.T) {
 	m := lockedMutex()
 	park(t, m, starved)
-	var owned uint32
+	var owned state
 	m.spin(&owned)
 	m.Unlock()
 	m.spin(&owned)

@@ -4,7 +4,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/atomiccounter/atomiccounter/internal/policy"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
@@ -37,16 +36,15 @@ const (
 )
 
 func newWaiter(done <-chan struct{}, ahead uint32) *waiter {
-	w := &waiter{starvesAt: rt.Nanotime() + int64(max(patience, time.Duration(ahead)*perWaiterAhead))}
+	patientFor := max(patience, time.Duration(ahead)*perWaiterAhead)
+	w := &waiter{starvesAt: rt.Nanotime() + int64(patientFor)}
 	if done != nil {
 		w.ready = make(chan struct{}, 1)
 	}
 	return w
 }
 
-func (w *waiter) starves() bool {
-	return policy.HandOff && rt.Nanotime() >= w.starvesAt
-}
+func (w *waiter) starves() bool { return rt.Nanotime() >= w.starvesAt }
 
 // sleep returns true when woken, or false when done is closed.
 func (w *waiter) sleep(done <-chan struct{}) bool {
@@ -62,28 +60,43 @@ func (w *waiter) sleep(done <-chan struct{}) bool {
 	}
 }
 
-// wake ends one sleep. A waiter that holds the lock should run at once.
-func (w *waiter) wake(holdsLock bool) {
+// wake ends one sleep. A waiter that holds the lock runs at once: otherwise
+// everyone would queue behind it for as long as the caller ran on, and the lock
+// would never leave starvation mode.
+func (w *waiter) wake(status uint32) {
+	holdsLock := status == granted
 	if w.ready == nil {
 		rt.Wake(&w.sema, holdsLock)
-	} else {
-		w.ready <- struct{}{}
+		return
+	}
+	w.ready <- struct{}{}
+	if holdsLock {
+		rt.YieldToWoken()
 	}
 }
 
-// A queue is a circular list of waiters.
+// A queue is a circular list of waiters, oldest first.
 type queue struct{ first *waiter }
 
-func (q *queue) insert(w *waiter, atFront bool) {
+// starves reports whether the oldest waiter has run out of patience.
+func (q *queue) starves() bool { return q.first != nil && q.first.starves() }
+
+func (q *queue) pushBack(w *waiter) {
 	if q.first == nil {
-		q.first, w.prev, w.next = w, w, w
+		w.prev = w
+		w.next = w
+		q.first = w
 		return
 	}
-	w.prev, w.next = q.first.prev, q.first
-	w.prev.next, w.next.prev = w, w
-	if atFront {
-		q.first = w
-	}
+	w.prev = q.first.prev
+	w.next = q.first
+	w.prev.next = w
+	w.next.prev = w
+}
+
+func (q *queue) pushFront(w *waiter) {
+	q.pushBack(w)
+	q.first = w
 }
 
 func (q *queue) remove(w *waiter) {
@@ -92,5 +105,6 @@ func (q *queue) remove(w *waiter) {
 	} else if q.first == w {
 		q.first = w.next
 	}
-	w.prev.next, w.next.prev = w.next, w.prev
+	w.prev.next = w.next
+	w.next.prev = w.prev
 }

@@ -49,3 +49,17 @@ func ExampleProducer() {
 	// <nil>
 	// queue: full
 }
+
+// A consumer that has other work to do polls, until nothing more can come.
+func ExampleQueue_Drained() {
+	q := queue.New[string](8)
+	q.Producer().TryPush("last")
+	q.Close()
+
+	for !q.Drained() {
+		if v, ok := q.TryPop(); ok {
+			fmt.Println(v)
+		}
+	}
+	// Output: last
+}

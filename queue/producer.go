@@ -1,6 +1,11 @@
 package queue
 
-import "context"
+import (
+	"context"
+
+	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
+)
 
 // A Producer pushes to one shard of a [Queue], whichever P it runs on. Get one
 // from [Queue.Producer]. Past the sixteenth, producers share shards, and so
@@ -14,25 +19,59 @@ type Producer[T any] struct{ shard shard[T] }
 // Push adds v, and waits for room if need be. It adds nothing if it returns an
 // error: ctx's if ctx is done first, even at the start, or ErrClosed.
 func (p *Producer[T]) Push(ctx context.Context, v T) error {
-	if !done(ctx) {
-		if err := p.shard.push(&v, false); err != ErrFull {
-			return err
-		}
+	done := ctx.Done()
+	err := p.shard.push(done, &v, p.shard.pushers.oldestSleeper())
+	if err == nil {
+		return nil
+	}
+	if wait.Done(done) {
+		return ctx.Err()
+	}
+	if err == ErrClosed {
+		return err
 	}
 	return p.awaitRoom(ctx, &v)
 }
 
 // TryPush adds v without waiting for room, or returns ErrFull or ErrClosed.
 // A slot that a blocked Push is waiting for is not room.
-func (p *Producer[T]) TryPush(v T) error { return p.shard.push(&v, false) }
+func (p *Producer[T]) TryPush(v T) error {
+	return p.shard.push(nil, &v, p.shard.pushers.sleepers())
+}
 
 func (p *Producer[T]) awaitRoom(ctx context.Context, v *T) error {
 	s := &p.shard
-	ready := func(ahead uint64) bool { return s.closed.Load() || s.mayHaveRoom(ahead+1) }
-	return s.pushers.await(ctx, ready, func(waited bool) error {
-		if err := s.push(v, waited); err != ErrFull {
+	s.letConsumersGetAhead()
+	return s.pushers.await(ctx, task{
+		ready: func(ahead uint64) bool {
+			return s.closed.Load() || s.mayHaveRoom(ahead+1)
+		},
+		try: func(queued bool) error {
+			var reserved uint64
+			if !queued {
+				reserved = s.pushers.oldestSleeper()
+			}
+			err := s.push(ctx.Done(), v, reserved)
+			if err == ErrFull {
+				return errNotYet
+			}
 			return err
-		}
-		return errNotYet
+		},
+		handOver: func() { s.consumers.wakeAnother() },
 	})
 }
+
+// letConsumersGetAhead pauses for about as long as it takes to pop a third of a
+// large, full shard. A pusher that took each slot as it came free would cost both
+// sides a cache miss for every value.
+func (s *shard[T]) letConsumersGetAhead() {
+	const nanosecondsPerSlot, mostSlots = 4, 1024
+	if s.capacity > shortTurn && rt.CanSpin() {
+		wait.Pause(nanosecondsPerSlot * int64(min(s.capacity, mostSlots)))
+	}
+}
+
+// oldestSleeper returns how many slots a Push leaves free: one for the oldest
+// sleeper, if there is any, so that none starves. A slot for each would make
+// every Push sleep once sleepers outnumbered slots.
+func (g *gate) oldestSleeper() uint64 { return min(1, g.sleepers()) }

@@ -8,15 +8,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/bits"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
-	"golang.org/x/sys/cpu"
-
-	"github.com/atomiccounter/atomiccounter"
-	"github.com/atomiccounter/atomiccounter/internal/backoff"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/pad"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
 var (
@@ -29,8 +27,8 @@ var (
 )
 
 const (
-	shards      = 16
-	maxCapacity = 1 << 26 // so that Len fits in 32 bits
+	shards           = 16
+	maxShardCapacity = 1 << 26 // so that Len fits in 32 bits
 )
 
 // A Queue holds values in 16 shards, each first in, first out. Its methods are
@@ -38,32 +36,37 @@ const (
 // value. Make one with [New]. Like a channel, a Queue that is made in a
 // testing/synctest bubble must stay in it.
 //
-// Consumers serve the shards in turn, at most 512 values at a time.
+// Consumers serve the shards in turn. A turn takes no more than the shard held
+// when it began, and no more than 512 values or one batch.
 type Queue[T any] struct {
-	closed  atomic.Bool
-	inUse   atomic.Uint32           // a bit for each shard that has had a Producer
-	cursors cell.Set[atomic.Uint32] // the shard at which each P looks first
+	closed atomic.Bool
+	inUse  atomic.Uint32           // a bit for each shard that has had a Producer
+	turns  cell.Set[atomic.Uint64] // the turn that each P is serving
 
-	_         cpu.CacheLinePad
-	consumers gate // sleep here until a value comes or the queue is closed
+	_        pad.Line
+	rotation atomic.Uint32 // the shard whose turn is next
 
-	_         cpu.CacheLinePad
+	_         pad.Line
+	consumers gate // they sleep here until a value comes or the queue is closed
+
+	_         pad.Line
 	handedOut atomic.Uint32 // calls of Producer
 	producers [shards]Producer[T]
 }
 
-// New returns an empty queue in which each shard holds up to capacity values.
-// One producer can therefore push capacity values, and all together at most 16
-// times as many. Memory is taken as values arrive. New panics unless capacity
-// is from 1 to 1<<26.
-func New[T any](capacity int) *Queue[T] {
-	if capacity < 1 || capacity > maxCapacity {
-		panic(fmt.Sprintf("queue: capacity is %d, want 1 to %d", capacity, maxCapacity))
+// New returns an empty queue in which each of the 16 shards holds up to
+// shardCapacity values. So one producer can push shardCapacity values, and all
+// together 16 times as many. Memory is taken as values arrive, and given back
+// after they leave. New panics unless shardCapacity is from 1 to 1<<26.
+func New[T any](shardCapacity int) *Queue[T] {
+	if shardCapacity < 1 || shardCapacity > maxShardCapacity {
+		panic(fmt.Sprintf("queue: each shard's capacity is %d, want 1 to %d", shardCapacity, maxShardCapacity))
 	}
 	q := new(Queue[T])
 	q.consumers.init()
+	segments := new(sync.Pool)
 	for i := range q.producers {
-		q.producers[i].shard.init(capacity, &q.closed, &q.consumers)
+		q.producers[i].shard.init(shardCapacity, &q.closed, &q.consumers, segments)
 	}
 	return q
 }
@@ -83,17 +86,20 @@ func (q *Queue[T]) Producer() *Producer[T] {
 // returns an error: ctx's if ctx is done first, even at the start, or ErrClosed
 // if the queue is closed and empty.
 func (q *Queue[T]) Pop(ctx context.Context) (v T, err error) {
-	if dst := unsafe.Slice(&v, 1); done(ctx) || q.take(dst) == 0 {
+	dst := unsafe.Slice(&v, 1)
+	taken := q.take(ctx.Done(), dst)
+	if taken == 0 {
 		_, err = q.awaitValues(ctx, dst)
 	}
-	return
+	return v, err
 }
 
-// TryPop takes a value without waiting for one. It returns false only if it
-// found each shard empty at some moment during the call.
+// TryPop takes a value without waiting for one. It returns false only if the
+// whole queue was empty at one moment during the call. [Queue.Drained] then
+// tells whether any more can come.
 func (q *Queue[T]) TryPop() (v T, ok bool) {
-	ok = q.take(unsafe.Slice(&v, 1)) == 1
-	return
+	taken := q.takeUnlessEmpty(unsafe.Slice(&v, 1))
+	return v, taken == 1
 }
 
 // PopBatch waits for a value as Pop does, fills dst with as many as are ready,
@@ -103,77 +109,55 @@ func (q *Queue[T]) PopBatch(ctx context.Context, dst []T) (int, error) {
 	if len(dst) == 0 {
 		return 0, nil
 	}
-	if !done(ctx) {
-		if n := q.take(dst); n > 0 {
-			return n, nil
-		}
+	taken := q.take(ctx.Done(), dst)
+	if taken > 0 {
+		return taken, nil
 	}
 	return q.awaitValues(ctx, dst)
 }
 
-func (q *Queue[T]) awaitValues(ctx context.Context, dst []T) (n int, err error) {
-	ready := func(uint64) bool { return q.closed.Load() || q.Len() > 0 }
-	err = q.consumers.await(ctx, ready, func(bool) error {
-		// A push reads closed under its lock. So a shard that is empty and
-		// unlocked after this load has seen closed stays empty for good.
-		closed := q.closed.Load()
-		if n = q.take(dst); n > 0 {
-			return nil
-		} else if closed {
-			return ErrClosed
-		}
-		return errNotYet
-	})
-	return n, err
-}
-
-// take moves values to dst from the shards in turn. It returns 0 only if it has
-// seen each of them empty.
-func (q *Queue[T]) take(dst []T) int {
-	p, column := atomiccounter.ProcID(), q.cursors.Tallest()
-	if !column.Has(p) {
-		q.check()
-		column = q.cursors.Reach(p, 1)
-	}
-	cursor := column.Cell(p)
-	i := cursor.Load() % shards
-	taken, outcome := q.producers[i].shard.pop(dst, true)
-	if outcome == endedBurst {
-		cursor.Store(i + 1)
-	}
-	if taken == len(dst) {
-		return taken
-	}
-	return q.takeFromOthers(dst, taken, cursor, i, outcome == busy)
-}
-
-// takeFromOthers goes on from a take that has tried shard first.
-func (q *Queue[T]) takeFromOthers(dst []T, taken int, cursor *atomic.Uint32, first uint32, contended bool) int {
-	inUse := uint16(q.inUse.Load())
-	left, polite := inUse&^(1<<first), true
-	for b := (backoff.Backoff{}); ; b.Wait() {
-		for left = bits.RotateLeft16(left, -int(first)); left != 0 && taken < len(dst); left &= left - 1 {
-			i := (first + uint32(bits.TrailingZeros16(left))) % shards
-			n, outcome := q.producers[i].shard.pop(dst[taken:], polite)
-			if outcome == endedBurst {
-				cursor.Store(i + 1)
-			} else if n > 0 {
-				cursor.Store(i)
+func (q *Queue[T]) awaitValues(ctx context.Context, dst []T) (taken int, err error) {
+	var backoff wait.Backoff
+	err = q.consumers.await(ctx, task{
+		ready: func(uint64) bool {
+			_, empty := q.scan(q.inUse.Load())
+			return !empty || q.closed.Load()
+		},
+		try: func(bool) error {
+			closed := q.closed.Load()
+			taken = q.take(ctx.Done(), dst)
+			if taken > 0 {
+				return nil
 			}
-			taken, contended = taken+n, contended || outcome == busy
+			// A push reads closed under its lock. So a shard that is empty and at
+			// rest after the queue was seen closed stays empty for good.
+			_, empty := q.scan(q.inUse.Load())
+			if !empty {
+				backoff.Wait() // for the push or pop that is under way
+			} else if closed {
+				return ErrClosed
+			}
+			return errNotYet
+		},
+		handOver: q.wakeAPusher,
+	})
+	return taken, err
+}
+
+func (q *Queue[T]) wakeAPusher() {
+	for i := range shardsFrom(q.rotation.Load(), q.inUse.Load()) {
+		woke := q.producers[i].shard.pushers.wakeAnother()
+		if woke {
+			return
 		}
-		if taken > 0 || !contended {
-			return taken
-		}
-		left, polite, contended = inUse, false, false
 	}
 }
 
 // Len returns the number of values. It is exact only if nothing else is running.
 func (q *Queue[T]) Len() (n int) {
 	q.check()
-	for left := q.inUse.Load(); left != 0; left &= left - 1 {
-		n += q.producers[bits.TrailingZeros32(left)].shard.len()
+	for i := range shardsFrom(0, q.inUse.Load()) {
+		n += int(q.producers[i].shard.len())
 	}
 	return n
 }
@@ -189,8 +173,25 @@ func (q *Queue[T]) Close() {
 	q.consumers.signal()
 }
 
+// Drained reports whether the queue is closed and every value has been taken.
+// Once true, it stays so: a loop on TryPop can stop.
+func (q *Queue[T]) Drained() bool {
+	q.check()
+	if !q.closed.Load() {
+		return false
+	}
+	var backoff wait.Backoff
+	for !q.empty() {
+		if q.Len() > 0 {
+			return false
+		}
+		backoff.Wait() // for a push that has yet to find the queue closed
+	}
+	return true
+}
+
 func (q *Queue[T]) check() {
-	if q.consumers.token == nil {
+	if q.consumers.tokens == nil {
 		panic("queue: a Queue must be made by New")
 	}
 }

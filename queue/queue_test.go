@@ -122,7 +122,7 @@ func TestMisusePanicsWithItsCause(t *testing.T) {
 	testkit.Panics(t, "want 1 to 67108864", func() { queue.New[int](1<<26 + 1) })
 	testkit.Panics(t, "Queue.Producer", func() { new(queue.Producer[int]).TryPush(1) })
 	var q queue.Queue[int]
-	for _, misuse := range []func(){func() { q.Producer() }, func() { q.Pop(background) }, func() { q.Len() }, q.Close} {
+	for _, misuse := range []func(){func() { q.Producer() }, func() { q.Pop(background) }, func() { q.Len() }, func() { q.Drained() }, q.Close} {
 		testkit.Panics(t, "made by New", misuse)
 	}
 }
@@ -149,4 +149,29 @@ func TestSteadyUseDoesNotAllocate(t *testing.T) {
 			q.Pop(background)
 		}
 	})
+}
+
+func TestEmptyQueueGivesMemoryBack(t *testing.T) {
+	t.Run("32 bytes", func(t *testing.T) { testBursts[[32]byte](t, 100_000, 64<<10) })
+	t.Run("pointers", func(t *testing.T) { testBursts[[4]*int](t, 100_000, 64<<10) })
+	t.Run("5 KB", func(t *testing.T) { testBursts[[5 << 10]byte](t, 500, 64<<10) })
+	t.Run("96 KB", func(t *testing.T) { testBursts[[96 << 10]byte](t, 50, 2*96<<10) })
+}
+
+func testBursts[T any](t *testing.T, burst int, bytesPerShard int64) {
+	const bursts, slack = 4, 24 << 10
+	q := queue.New[T](burst)
+	before := testkit.LiveHeap()
+	for range bursts {
+		var v T
+		for p := q.Producer(); p.TryPush(v) == nil; {
+		}
+		for range burst {
+			q.TryPop()
+		}
+	}
+	if held := testkit.LiveHeap() - before; held > bursts*bytesPerShard+slack {
+		t.Errorf("%d shards hold %d bytes", bursts, held)
+	}
+	testkit.Equal(t, "Len", q.Len(), 0)
 }

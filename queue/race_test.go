@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
 	"github.com/atomiccounter/atomiccounter/queue"
 )
 
@@ -219,10 +220,27 @@ func TestPingPongLosesNoWakeUp(t *testing.T) {
 		from, to := []*queue.Queue[int]{back, there}[i], []*queue.Queue[int]{there, back}[i].Producer()
 		for n := range 10_000 {
 			to.Push(background, n)
-			for start := time.Now(); n%4 == i && time.Since(start) < time.Duration(n%20_000)*2; {
+			if n%4 == i {
+				wait.Pause(int64(2 * n)) // from no pause to longer than a spin
 			}
 			got, _ := from.Pop(background)
 			testkit.Equal(t, "Pop", got, n)
 		}
 	})
+}
+
+// The cancellation comes while the call spins, or after it has gone to sleep.
+func TestCancellationBeatsWhatFollowsIt(t *testing.T) {
+	for round := range 2000 {
+		empty, full := queue.New[int](1), queue.New[int](1)
+		toEmpty, toFull := empty.Producer(), full.Producer()
+		toFull.TryPush(0)
+		call := func(ctx context.Context) error { return toFull.Push(ctx, 1) }
+		supply := func() { full.TryPop() }
+		if round%2 == 0 {
+			call = func(ctx context.Context) error { _, err := empty.Pop(ctx); return err }
+			supply = func() { toEmpty.TryPush(1) }
+		}
+		testkit.Equal(t, "the result", testkit.CancelThenSupply(call, supply), context.Canceled)
+	}
 }

@@ -75,3 +75,19 @@ func TestBlockedPushIsNotOvertaken(t *testing.T) {
 		testkit.Equal(t, "Pop", v, "patient")
 	})
 }
+
+func TestNewPushLeavesASlotForTheOldest(t *testing.T) {
+	testkit.SetProcs(t, 1)
+	synctest.Test(t, func(t *testing.T) {
+		q := queue.New[string](1)
+		defer q.Close()
+		p := q.Producer()
+		p.TryPush("first")
+		go p.Push(background, "patient")
+		synctest.Wait()
+		q.TryPop()
+		ctx, cancel := context.WithTimeout(background, time.Second)
+		defer cancel()
+		testkit.Equal(t, "a newcomer's Push", p.Push(ctx, "hasty"), context.DeadlineExceeded)
+	})
+}

@@ -6,8 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"golang.org/x/sys/cpu"
-
+	"github.com/atomiccounter/atomiccounter/internal/pad"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
@@ -23,10 +22,10 @@ type slabs[T any] struct {
 // Only the holder of a P touches its slab, while pinned. The race detector
 // cannot see that order, so those accesses are hidden from it.
 type slab[T any] struct {
-	_     cpu.CacheLinePad
+	_     pad.Line
 	nodes []node[T]
 	left  int // nodes[:left] are unused
-	_     cpu.CacheLinePad
+	_     pad.Line
 }
 
 //go:norace

@@ -15,9 +15,8 @@ package stack
 import (
 	"sync/atomic"
 
-	"golang.org/x/sys/cpu"
-
-	"github.com/atomiccounter/atomiccounter/internal/backoff"
+	"github.com/atomiccounter/atomiccounter/internal/pad"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
 // A Stack is a last-in, first-out collection. Its methods are safe for
@@ -30,9 +29,9 @@ import (
 // The zero value is an empty stack. A Stack must not be copied.
 type Stack[T any] struct {
 	slabs slabs[T]
-	_     [2]cpu.CacheLinePad // Intel's cores fetch lines in pairs
+	_     pad.Line
 	head  atomic.Pointer[node[T]]
-	_     [2]cpu.CacheLinePad
+	_     pad.Line
 }
 
 type node[T any] struct {
@@ -44,25 +43,30 @@ type node[T any] struct {
 func (s *Stack[T]) Push(v T) {
 	n := s.slabs.newNode()
 	n.value = v
-	for b := (backoff.Backoff{}); ; b.Wait() {
+	var backoff wait.Backoff
+	for {
 		n.next = s.head.Load()
 		if s.head.CompareAndSwap(n.next, n) {
 			return
 		}
+		backoff.Retry()
 	}
 }
 
 // Pop takes the top value. It returns false if the stack is empty.
 func (s *Stack[T]) Pop() (v T, ok bool) {
-	for b := (backoff.Backoff{}); ; b.Wait() {
+	var backoff wait.Backoff
+	for {
 		n := s.head.Load()
 		if n == nil {
 			return v, false
 		}
 		if s.head.CompareAndSwap(n, n.peekNext()) {
-			v, *n = n.value, node[T]{}
+			v = n.value
+			*n = node[T]{}
 			return v, true
 		}
+		backoff.Retry()
 	}
 }
 

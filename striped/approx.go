@@ -6,9 +6,8 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"golang.org/x/sys/cpu"
-
 	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/pad"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
@@ -19,9 +18,9 @@ type Approx struct {
 	cells cell.Set[approxCell]
 	batch int64
 
-	_        cpu.CacheLinePad
+	_        pad.Line
 	estimate atomic.Int64 // the sum of every cell's flushed
-	_        cpu.CacheLinePad
+	_        pad.Line
 }
 
 // Only the P that owns an approxCell writes it. Between adds, its words differ

@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/atomiccounter/atomiccounter/internal/backoff"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
 // A Histogram counts observations in buckets, and sums them. As in Prometheus,
@@ -45,14 +45,12 @@ func (h *Histogram) Observe(v float64) {
 	h.check()
 	bucket := firstBucket + h.locator.bucket(v)
 	own := h.cells.Pin(h.width)
-	if !own.CompareAndSwap(0, 1) {
-		rt.Unpin()
-		pinAndLock(own)
-	}
+	rt.Unpin()
+	lockOf(own).Lock()
 	words := h.words(own)
 	words[bucket]++
 	words[sumWord] = math.Float64bits(math.Float64frombits(words[sumWord]) + v)
-	unlockAndUnpin(own)
+	lockOf(own).Unlock()
 }
 
 // Read returns what has been observed since the last Drain. The count, sum and
@@ -71,7 +69,7 @@ func (h *Histogram) collect(drain bool) Snapshot {
 	defer h.readers.Unlock()
 	for first := range h.cells.All() {
 		words := h.words(first)
-		pinAndLock(first)
+		lockOf(first).Lock()
 		s.Sum += math.Float64frombits(words[sumWord])
 		for i, n := range words[firstBucket:] {
 			s.Buckets[i] += n
@@ -79,7 +77,7 @@ func (h *Histogram) collect(drain bool) Snapshot {
 		if drain {
 			clear(words[sumWord:])
 		}
-		unlockAndUnpin(first)
+		lockOf(first).Unlock()
 	}
 	for _, n := range s.Buckets {
 		s.Count += n
@@ -91,20 +89,7 @@ func (h *Histogram) words(lock *atomic.Uint64) []uint64 {
 	return unsafe.Slice((*uint64)(unsafe.Pointer(lock)), h.width)
 }
 
-func pinAndLock(lock *atomic.Uint64) {
-	for b := (backoff.Backoff{}); ; b.Wait() {
-		rt.Pin()
-		if lock.CompareAndSwap(0, 1) {
-			return
-		}
-		rt.Unpin()
-	}
-}
-
-func unlockAndUnpin(lock *atomic.Uint64) {
-	cell.Release(lock, 0) // pairs with the next holder's compare-and-swap
-	rt.Unpin()
-}
+func lockOf(first *atomic.Uint64) *wait.Lock { return (*wait.Lock)(unsafe.Pointer(first)) }
 
 func (h *Histogram) check() {
 	if h.width == 0 {

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sys/cpu"
+	"github.com/atomiccounter/atomiccounter/internal/pad"
 )
 
 const shardBits = 4
@@ -21,7 +21,7 @@ type index[K comparable] struct {
 	tables    [1 << shardBits]atomic.Pointer[table[K]] // each written under its shard's lock
 	tombstone *entry[K]                                // fills a slot that probes must pass; no key has its hash
 
-	_      cpu.CacheLinePad
+	_      pad.Line
 	keys   atomic.Int64 // changes only while some shard's version is odd
 	shards [1 << shardBits]shard
 }
@@ -35,7 +35,7 @@ func slotsFor(used int) int { return 2*used + min(4*used, 64) }
 
 // A shard is the writers' side of a table.
 type shard struct {
-	_          cpu.CacheLinePad
+	_          pad.Line
 	mu         sync.Mutex
 	version    atomic.Uint64 // odd while a key is coming or going
 	live, used int           // slots with an entry; and with an entry or the tombstone

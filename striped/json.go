@@ -27,7 +27,10 @@ func (a *Approx) String() string { return render(func() string { return formatIn
 
 // String returns a JSON object with the members limit and used.
 func (q *Quota) String() string {
-	return render(func() string { return fmt.Sprintf(`{"limit":%d,"used":%d}`, q.Limit(), q.Used()) })
+	return render(func() string {
+		limit, used := q.read()
+		return fmt.Sprintf(`{"limit":%d,"used":%d}`, limit, used)
+	})
 }
 
 // String returns the String of a snapshot.

@@ -1,13 +1,12 @@
 package striped
 
 import (
-	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sys/cpu"
 
 	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/pad"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
 // A Quota grants units up to a limit, and does not wait for them. It never
@@ -15,24 +14,25 @@ import (
 // happens before any TryAcquire that could not have succeeded without it. Make
 // one with [NewQuota].
 //
-// With room to spare, each P grants from a cache of its own. Nearly full, a
-// Quota works on one shared word, and is no faster than one.
+// A busy Quota with room to spare lets each P grant from a cache of its own.
+// Nearly full, it works on one shared word, and is no faster than one.
 type Quota struct {
-	// At all times, limit = units in use + pool + the units in every cache.
+	// The limit is the units in use, plus the pool, plus the units in every cache.
 	caches cell.Set[unitCache]
-	limit  atomic.Int64 // written under mu
 	made   bool
 
-	_     cpu.CacheLinePad
-	pool  atomic.Int64  // negative while use exceeds a lowered limit
-	epoch atomic.Uint64 // even only while every cache is closed; written under mu
-	mu    sync.Mutex    // held to open or close caches
-	_     cpu.CacheLinePad
-}
+	// These are written under lock.
+	limit        atomic.Int64
+	cacheSpace   atomic.Int64  // the sum of the caches' sizes: the most that they can hold
+	version      atomic.Uint64 // odd while the lock's holder is moving units
+	overReleased atomic.Bool   // a surplus was discarded, and no call has yet panicked for it
 
-// A unitCache is zero when closed, and otherwise one more than its units. Only
-// the holder of Quota.mu opens or closes it. A new column is closed.
-type unitCache = atomic.Uint64
+	_    pad.Line
+	pool atomic.Int64 // negative while use exceeds a lowered limit
+	rest countdown    // the calls that the pool must serve before a cache may open
+	lock wait.Lock    // held to open or close a cache, or to change the limit
+	_    pad.Line
+}
 
 const overRelease = "striped: Quota: released more than was acquired"
 
@@ -49,47 +49,90 @@ func NewQuota(limit int64) *Quota {
 // It panics if n is negative.
 func (q *Quota) TryAcquire(n int64) bool {
 	checkAmount("amount", n)
-	if p, column := atomiccounter.ProcID(), q.caches.Tallest(); column.Has(p) {
-		cache := column.Cell(p)
-		if old := cache.Load(); old > uint64(n) && cache.CompareAndSwap(old, old-uint64(n)) {
+	if space := q.cacheSpace.Load(); space > 0 && n <= space {
+		p := atomiccounter.ProcID()
+		if column := q.caches.Tallest(); column.Has(p) && column.Cell(p).take(n) {
 			return true
 		}
 	}
-	return q.acquireShared(n)
+	q.check()
+	q.reportOverRelease()
+
+	version := q.version.Load()
+	if q.takeFromPool(n) {
+		if q.rest.tick() {
+			q.openCache(n, missedGrant)
+		}
+		return true
+	}
+	// If n would not fit even were every cache full, there is no need to look in them.
+	tooLarge := n-q.cacheSpace.Load() > q.pool.Load()
+	if tooLarge && version%2 == 0 && q.version.Load() == version {
+		return false
+	}
+	return q.acquireLocked(n)
+}
+
+func (q *Quota) acquireLocked(n int64) bool {
+	q.beginMove()
+	defer q.endMove()
+	q.closeCaches()
+	return q.takeFromPool(n)
 }
 
 // Release gives n units back. It panics if n is negative.
 //
-// Releasing more than was acquired panics too, but a cache may hide it for a
-// time: at the latest, the next Used or SetLimit panics, provided that releases
-// then still exceed acquisitions. Until then the surplus can be acquired. A
-// Release that panics gives nothing back; any other call discards the surplus.
+// Releasing more than was acquired panics too, and gives nothing back. If a cache
+// hides the mistake, the surplus can be acquired until it is found: at the latest
+// by the next Used or SetLimit, if releases then still exceed acquisitions. It is
+// then discarded, and the next TryAcquire, Release or SetLimit panics, once. That
+// TryAcquire takes nothing; that Release or SetLimit takes effect first.
 func (q *Quota) Release(n int64) {
 	checkAmount("amount", n)
-	if p, column := atomiccounter.ProcID(), q.caches.Tallest(); column.Has(p) {
-		cache := column.Cell(p)
-		old := cache.Load()
-		if old != 0 && n <= q.limit.Load()-int64(old-1) && cache.CompareAndSwap(old, old+uint64(n)) {
+	if q.cacheSpace.Load() > 0 {
+		p := atomiccounter.ProcID()
+		if column := q.caches.Tallest(); column.Has(p) && column.Cell(p).put(n) {
 			return
 		}
 	}
-	q.releaseShared(n)
+	q.check()
+	released := q.putInPool(n) || q.releaseLocked(n)
+	q.reportOverRelease()
+	if !released {
+		panic(overRelease)
+	}
+	if q.rest.tick() {
+		q.openCache(n, missedRelease)
+	}
+}
+
+// releaseLocked is for a Release that may have seen half of a SetLimit.
+func (q *Quota) releaseLocked(n int64) bool {
+	q.lock.Lock()
+	defer q.lock.Unlock()
+	return q.putInPool(n)
 }
 
 // Used returns the number of units in use at one moment during the call.
 func (q *Quota) Used() int64 {
+	_, used := q.read()
+	return used
+}
+
+// read returns the limit and the use at one moment.
+func (q *Quota) read() (limit, used int64) {
 	q.check()
-	q.mu.Lock()
-	defer q.mu.Unlock()
+	q.beginMove()
+	defer q.endMove()
 	q.closeCaches()
-	return int64(q.lent())
+	return q.limit.Load(), q.outsidePool()
 }
 
 // Limit returns the limit.
 func (q *Quota) Limit() int64 {
 	q.check()
-	q.mu.Lock() // SetLimit changes the pool first
-	defer q.mu.Unlock()
+	q.lock.Lock() // SetLimit changes the pool first
+	defer q.lock.Unlock()
 	return q.limit.Load()
 }
 
@@ -98,108 +141,56 @@ func (q *Quota) Limit() int64 {
 func (q *Quota) SetLimit(limit int64) {
 	q.check()
 	checkAmount("limit", limit)
-	q.mu.Lock()
-	defer q.mu.Unlock()
+	q.beginMove()
 	q.closeCaches()
 	q.pool.Add(limit - q.limit.Load())
 	q.limit.Store(limit)
+	q.endMove()
+	q.reportOverRelease()
 }
 
-func (q *Quota) acquireShared(n int64) bool {
-	q.check()
-	epoch := q.epoch.Load()
-	if q.take(n) {
-		q.fillCache(n)
-		return true
-	}
-	if epoch%2 == 0 && q.epoch.Load() == epoch {
-		return false // the pool held every free unit when take looked
-	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.closeCaches()
-	return q.take(n)
-}
-
-func (q *Quota) releaseShared(n int64) {
-	q.check()
-	if q.put(uint64(n)) {
-		q.fillCache(n)
-		return
-	}
-	q.mu.Lock() // put may have met a SetLimit halfway
-	defer q.mu.Unlock()
-	if !q.put(uint64(n)) {
-		panic(overRelease)
-	}
-}
-
-// take takes n units from the pool, if it has them.
-func (q *Quota) take(n int64) bool {
+// takeFromPool takes n units, if the pool has them.
+func (q *Quota) takeFromPool(n int64) bool {
 	for {
-		if pool := q.pool.Load(); pool < n {
+		pool := q.pool.Load()
+		if pool < n {
 			return false
-		} else if q.pool.CompareAndSwap(pool, pool-n) {
+		}
+		if q.pool.CompareAndSwap(pool, pool-n) {
 			return true
 		}
 	}
 }
 
-// put puts n units in the pool, unless it would then exceed the limit.
-func (q *Quota) put(n uint64) bool {
+// putInPool puts n units back, unless the pool would then exceed the limit.
+func (q *Quota) putInPool(n int64) bool {
 	for {
-		if pool := q.pool.Load(); n > uint64(max(0, q.limit.Load()-pool)) {
+		pool := q.pool.Load()
+		if n > max(0, q.limit.Load()-pool) {
 			return false
-		} else if q.pool.CompareAndSwap(pool, pool+int64(n)) {
+		}
+		if q.pool.CompareAndSwap(pool, pool+n) {
 			return true
 		}
 	}
 }
 
-// lent returns the number of units outside the pool. The caller holds mu.
-func (q *Quota) lent() uint64 { return uint64(max(0, q.limit.Load()-q.pool.Load())) }
+// outsidePool returns the units that are in use or cached. The caller holds the lock.
+func (q *Quota) outsidePool() int64 { return max(0, q.limit.Load()-q.pool.Load()) }
 
-// fillCache gives the caller's cache a share of the pool, if the share would
-// serve calls for n units. Half the pool stays for those that no cache serves.
-func (q *Quota) fillCache(n int64) {
-	if q.pool.Load()/4 < max(n, 1) {
-		return
-	}
-	p, column := atomiccounter.ProcID(), q.caches.Tallest()
-	if !column.Has(p) {
-		column = q.caches.Reach(p, 1)
-	}
-	share := q.pool.Load() / int64(2*column.Rows())
-	if share < max(n, 1) || !q.mu.TryLock() {
-		return
-	}
-	defer q.mu.Unlock()
-	q.epoch.Or(1)
-	if q.take(share) {
-		cache := column.Cell(p)
-		cache.CompareAndSwap(0, 1)
-		cache.Add(uint64(share))
-	}
+// beginMove takes the lock, and tells TryAcquire not to trust what it reads.
+func (q *Quota) beginMove() {
+	q.lock.Lock()
+	q.version.Add(1)
 }
 
-// closeCaches moves every cached unit to the pool. A closed cache takes no
-// release, so none can hide behind the sweep. The caller holds mu.
-func (q *Quota) closeCaches() {
-	surplus := false
-	if q.epoch.Load()%2 != 0 {
-		for cache := range q.caches.All() {
-			for units := max(cache.Swap(0), 1) - 1; units > 0 && !q.put(units); {
-				surplus, units = true, min(units, q.lent())
-			}
-		}
-		q.epoch.Add(1)
-	}
-	// A release that raced a lower SetLimit was checked against the old limit.
-	for pool := q.pool.Load(); pool > q.limit.Load(); pool = q.pool.Load() {
-		surplus = true
-		q.pool.CompareAndSwap(pool, q.limit.Load())
-	}
-	if surplus {
+func (q *Quota) endMove() {
+	q.version.Add(1)
+	q.lock.Unlock()
+}
+
+func (q *Quota) reportOverRelease() {
+	if q.overReleased.Load() && q.overReleased.Swap(false) {
 		panic(overRelease)
 	}
 }

@@ -23,6 +23,11 @@ func TestQuotaMatchesModel(t *testing.T) {
 		case step == 1:
 			testkit.Equal(t, "Used", q.Used(), used)
 			testkit.Equal(t, "Limit", q.Limit(), limit)
+		case step < 10 && used < limit: // enough traffic for this P's cache to open
+			for range 600 {
+				q.TryAcquire(1)
+				q.Release(1)
+			}
 		case step < 50:
 			n := pick(random, 0, min(1, used), used/2, used)
 			q.Release(n)
@@ -60,7 +65,14 @@ func TestExactlyTheLimitSucceed(t *testing.T) {
 func TestQuotaNeverRefusesFreeUnits(t *testing.T) {
 	const half = 10_000
 	q := striped.NewQuota(2 * half)
-	testkit.Churn(t, 2, 100_000, func(_, round int) {
+	testkit.Churn(t, 2, 1500, func(_, round int) {
+		for range 300 { // long enough for the caches to open again
+			if !q.TryAcquire(1) {
+				t.Error("refused one unit")
+				runtime.Goexit()
+			}
+			q.Release(1)
+		}
 		first := int64(1 + round%3)
 		if !q.TryAcquire(first) || !q.TryAcquire(half-first) {
 			t.Error("refused units that were free")
@@ -108,19 +120,48 @@ func TestQuotaOfOneExcludes(t *testing.T) {
 	testkit.Equal(t, "guarded increments", guarded, grants.Load())
 }
 
-func TestOverReleasePanicsAndIsDiscarded(t *testing.T) {
-	for _, limit := range []int64{1, 1000, math.MaxInt64 - 1} {
-		for _, surplus := range []int64{1, limit, math.MaxInt64} {
-			q := striped.NewQuota(limit)
-			q.TryAcquire(1) // with room to spare, this opens a cache
-			q.Release(1)
-			testkit.Panics(t, "released more than was acquired", func() {
-				q.Release(surplus)
-				q.Used()
-			})
-			testkit.Equal(t, "Used", q.Used(), 0)
-			testkit.Equal(t, "a grant past the limit", q.TryAcquire(limit+1), false)
-			testkit.Equal(t, "a grant of the limit", q.TryAcquire(limit), true)
+// countPanics runs each step, and returns how many panicked for an over-release.
+func countPanics(t *testing.T, steps ...func()) (panics int64) {
+	for _, step := range steps {
+		func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					testkit.Equal[any](t, "the panic", cause, "striped: Quota: released more than was acquired")
+					panics++
+				}
+			}()
+			step()
+		}()
+	}
+	return panics
+}
+
+// busyQuota returns a quota whose caches are open, if it has the room.
+func busyQuota(limit int64) *striped.Quota {
+	q := striped.NewQuota(limit)
+	for range 5000 {
+		q.TryAcquire(1)
+		q.Release(1)
+	}
+	return q
+}
+
+func TestOverReleasePanicsOnceAndIsDiscarded(t *testing.T) {
+	for _, create := range []func(int64) *striped.Quota{striped.NewQuota, busyQuota} {
+		for _, limit := range []int64{1, 1000, math.MaxInt64 - 1} {
+			for _, surplus := range []int64{1, limit, math.MaxInt64} {
+				for next := range 3 {
+					q := create(limit)
+					panics := countPanics(t, func() { q.Release(surplus) })
+					testkit.Equal(t, "Used", q.Used(), 0)
+					writes := []func(){func() { q.TryAcquire(0) }, func() { q.Release(0) }, func() { q.SetLimit(limit) }}
+					panics += countPanics(t, writes[next])
+					testkit.Equal(t, "panics", panics, 1)
+					testkit.Equal(t, "later panics", countPanics(t, writes...), 0)
+					testkit.Equal(t, "a grant past the limit", q.TryAcquire(limit+1), false)
+					testkit.Equal(t, "a grant of the limit", q.TryAcquire(limit), true)
+				}
+			}
 		}
 	}
 }
@@ -129,14 +170,7 @@ func TestOverReleaseRacingSetLimitPanics(t *testing.T) {
 	testkit.SetProcs(t, 2)
 	q := striped.NewQuota(1000)
 	var panics atomic.Int64
-	counting := func(f func()) {
-		defer func() {
-			if recover() != nil {
-				panics.Add(1)
-			}
-		}()
-		f()
-	}
+	counting := func(f func()) { panics.Add(countPanics(t, f)) }
 	stop := testkit.Repeat(func() {
 		counting(func() { q.SetLimit(10) })
 		counting(func() { q.SetLimit(1000) })
@@ -144,10 +178,9 @@ func TestOverReleaseRacingSetLimitPanics(t *testing.T) {
 	var surpluses int64
 	testkit.For(t, raceTime, func() {
 		surpluses++
-		counting(func() {
-			q.Release(500)
-			q.Used()
-		})
+		counting(func() { q.Release(500) })
+		q.Used()
+		counting(func() { q.Release(0) })
 	})
 	stop()
 	testkit.Equal(t, "panics", panics.Load(), surpluses)
@@ -167,6 +200,22 @@ func TestLimitCoversEveryGrant(t *testing.T) {
 		if q.TryAcquire(1) {
 			held++
 			testkit.Equal(t, "Limit covers the grant", q.Limit() >= held, true)
+		}
+	})
+}
+
+// The use is never above the limit that stands with it.
+func TestQuotaStringIsOneState(t *testing.T) {
+	q := striped.NewQuota(0)
+	defer testkit.Repeat(func() {
+		q.SetLimit(5)
+		q.TryAcquire(5)
+		q.Release(5)
+		q.SetLimit(0)
+	})()
+	testkit.For(t, raceTime, func() {
+		if got := q.String(); got == `{"limit":0,"used":5}` {
+			t.Errorf("String = %s", got)
 		}
 	})
 }

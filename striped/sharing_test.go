@@ -140,3 +140,16 @@ func onEachP(visit func(p int) bool) {
 		}
 	})
 }
+
+func TestRefusalLeavesTheCachesOpen(t *testing.T) {
+	q := NewQuota(10_000)
+	q.TryAcquire(5000)
+	for q.cacheSpace.Load() == 0 {
+		q.TryAcquire(1)
+		q.Release(1)
+	}
+	changed := memoryOf(q, &q.caches, 1).linesChangedBy(func() {
+		testkit.Equal(t, "TryAcquire", q.TryAcquire(9000), false)
+	})
+	testkit.Equal(t, "bytes that the refusal changed", len(changed), 0)
+}

@@ -70,7 +70,7 @@ func TestWrongOffsetSelectsGeneric(t *testing.T) {
 	for _, name := range []string{"GM", "MCurg", "MP", "PM"} {
 		for _, shift := range []int{-8, 8, 1 << 30} { // a neighbour, or no memory at all
 			t.Run(fmt.Sprintf("%s%+d", name, shift), func(t *testing.T) {
-				wrong := overlay(t, "procid_asm.go", "layout."+name+"\n", fmt.Sprintf("layout.%s%+d\n", name, shift))
+				wrong := edited(t, editRoot("procid_asm.go", "layout."+name+"\n", fmt.Sprintf("layout.%s%+d\n", name, shift)))
 				soak(t, "generic", "go run", wrong)
 				soak(t, "generic", "GOARCH=arm64 go run -exec qemu-aarch64", wrong)
 			})

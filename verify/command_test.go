@@ -1,12 +1,13 @@
 package verify
 
 import (
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/atomiccounter/atomiccounter/internal/overlay"
 )
 
 // command splits line at spaces, and takes leading NAME=value words for the
@@ -31,23 +32,17 @@ func run(t *testing.T, cmd *exec.Cmd) string {
 	return string(out)
 }
 
-// overlay returns a flag that makes the go command see one of the root's files
-// with its first old replaced by new.
-func overlay(t *testing.T, file, old, new string) string {
+// edited returns a flag that makes the go command see the edits.
+func edited(t *testing.T, edits ...overlay.Edit) string {
 	t.Helper()
-	original, err := filepath.Abs(filepath.Join("..", file))
+	flag, err := overlay.Flag(t.TempDir(), edits...)
 	check(t, err)
-	source, err := os.ReadFile(original)
-	check(t, err)
-	if !strings.Contains(string(source), old) {
-		t.Fatalf("%s has no %q", file, old)
-	}
-	changed, config := filepath.Join(t.TempDir(), filepath.Base(file)), filepath.Join(t.TempDir(), "overlay.json")
-	check(t, os.WriteFile(changed, []byte(strings.Replace(string(source), old, new, 1)), 0o644))
-	text, err := json.Marshal(map[string]map[string]string{"Replace": {original: changed}})
-	check(t, err)
-	check(t, os.WriteFile(config, text, 0o644))
-	return "-overlay=" + config
+	return flag
+}
+
+// editRoot replaces the first old in one of the root module's files with new.
+func editRoot(file, old, new string) overlay.Edit {
+	return overlay.Edit{File: filepath.Join("..", file), Old: old, New: new}
 }
 
 func contains(t *testing.T, out, want string) {

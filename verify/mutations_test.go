@@ -11,31 +11,61 @@ var mutate = flag.Bool("mutate", false, "break each mechanism in turn, and expec
 
 // A mutation breaks one mechanism, by replacing text in a file. Its test must
 // then fail: a pattern for the file's package, or a pattern, flags and a package.
+// A test that starts with "hang:" fails by never ending.
 type mutation struct{ name, file, old, new, test string }
 
-// Whether a race is hit is a matter of chance, so without -mutate this only
-// checks that each mutation still applies.
+func TestMutationsStillApply(t *testing.T) {
+	for _, m := range mutations {
+		t.Run(m.name, func(t *testing.T) { edited(t, editRoot(m.file, m.old, m.new)) })
+	}
+}
+
+// Whether a race is hit is a matter of chance, so this runs only on request.
 func TestMutationsAreCaught(t *testing.T) {
+	if !*mutate {
+		t.Skip("it needs -mutate, and two idle cores")
+	}
+	controlled := map[string]bool{}
 	for _, m := range mutations {
 		t.Run(m.name, func(t *testing.T) {
-			broken := overlay(t, m.file, m.old, m.new)
-			if !*mutate {
+			test, hangs := strings.CutPrefix(m.test, "hang:")
+			line := testCommand(test, path.Dir(m.file))
+			if !controlled[line] {
+				out := run(t, command(line, "-count=1", "-timeout=20s"))
+				if strings.Contains(out, "no tests to run") {
+					t.Fatalf("%s matches no test", test)
+				}
+				controlled[line] = true
+			}
+
+			broken := edited(t, editRoot(m.file, m.old, m.new))
+			const tries = 20
+			for range tries {
+				out, err := command(line, broken, "-count=1", "-timeout=20s").CombinedOutput()
+				switch {
+				case err == nil:
+					continue
+				case strings.Contains(string(out), "build failed"):
+					t.Errorf("the mutant does not build:\n%s", out)
+				case strings.Contains(string(out), "test timed out") && !hangs && !strings.Contains(string(out), "--- FAIL"):
+					t.Errorf("%s timed out, which proves nothing", test)
+				}
 				return
 			}
-			env, test := "", m.test
-			if strings.HasPrefix(test, "GOARCH=") {
-				env, test, _ = strings.Cut(test, " ")
-			}
-			args := strings.Fields("-run " + test)
-			if len(args) == 2 {
-				args = append(args, "./"+path.Dir(m.file))
-			}
-			out, err := command(env+" go test -C .. -vet=off -count=10 -failfast -timeout=40s", append([]string{broken}, args...)...).CombinedOutput()
-			if err == nil || strings.Contains(string(out), "build failed") || strings.Contains(string(out), "setup failed") {
-				t.Errorf("%s did not catch it:\n%s", m.test, out)
-			}
+			t.Errorf("%s passed %d times", test, tries)
 		})
 	}
+}
+
+func testCommand(test, dir string) string {
+	var env string
+	if strings.HasPrefix(test, "GOARCH=") {
+		env, test, _ = strings.Cut(test, " ")
+	}
+	if !strings.Contains(test, " ") {
+		test += " ./" + dir
+	}
+	return env + " go test -C .. -vet=off -failfast -run " + test
 }
 
 var mutations = []mutation{
@@ -59,14 +89,20 @@ var mutations = []mutation{
 	{"InFlight does not divert", "striped/inflight.go", "g.readers.Load() == 0", "true", "DelayedReader"},
 	{"InFlight sums beginnings first", "striped/inflight.go", "n := -g.sum(ended)\n\tn += g.diverted.Load()\n\treturn n + g.sum(begun)", "n := g.sum(begun)\nn -= g.sum(ended)\nreturn n", "WithinTheTruth"},
 	{"InFlight adds plainly", "striped/inflight.go", "column.Cell(p)[event].Add(1)", "cell.OwnerAdd(&column.Cell(p)[event], 1)", "GuardsAShutdown -race ./striped"},
-	{"Histogram ignores the lock", "striped/histogram.go", "!own.CompareAndSwap(0, 1)", "false", "SnapshotsAreConsistent"},
+	{"Histogram ignores the lock", "striped/histogram.go", "lockOf(own).Lock()", "rt.Pin()", "SnapshotsAreConsistent"},
 	{"bounds are exclusive", "striped/locator.go", "l.bounds[i+step-1] < v", "l.bounds[i+step-1] <= v", "BucketsMatch"},
-	{"Quota refuses without a sweep", "striped/quota.go", "epoch%2 == 0 && q.epoch.Load() == epoch", "epoch >= 0", "NeverRefuses"},
-	{"Quota trusts one look at the epoch", "striped/quota.go", "epoch%2 == 0 && q.epoch.Load() == epoch", "epoch >= 0 && q.epoch.Load()%2 == 0", "NeverRefuses"},
+	{"Quota refuses without a sweep", "striped/quota.go", "n-q.cacheSpace.Load() > q.pool.Load()", "true", "NeverRefuses"},
+	{
+		"Quota trusts a look during a move", "striped/quota.go",
+		"tooLarge := n-q.cacheSpace.Load() > q.pool.Load()\n\tif tooLarge && version%2 == 0 && q.version.Load() == version",
+		"space := q.cacheSpace.Load()\nwait.Pause(20_000)\nif n-space > q.pool.Load() && version >= 0", "NeverRefuses",
+	},
+	{"Quota sweeps for every refusal", "striped/quota.go", "if tooLarge &&", "if false && tooLarge &&", "RefusalLeaves"},
 	{"Quota takes without comparing", "striped/quota.go", "q.pool.CompareAndSwap(pool, pool-n) {", "q.pool.Add(-n); true {", "NeverGrants|OfOneExcludes"},
 	{"SetLimit leaves caches open", "striped/quota.go", "q.closeCaches()\n\tq.pool.Add", "q.pool.Add", "QuotaMatchesModel"},
-	{"Quota misses a surplus in the pool", "striped/quota.go", "pool > q.limit.Load(); pool", "false; pool", "RacingSetLimit"},
-	{"Limit is not locked", "striped/quota.go", "q.mu.Lock() // SetLimit changes the pool first\n\tdefer q.mu.Unlock()", "", "LimitCovers"},
+	{"Quota misses a surplus in the pool", "striped/quota_cache.go", "if pool <= limit {", "if true {", "RacingSetLimit"},
+	{"Limit is not locked", "striped/quota.go", "q.lock.Lock() // SetLimit changes the pool first\n\tdefer q.lock.Unlock()", "", "LimitCovers"},
+	{"Quota.String reads twice", "striped/json.go", "limit, used := q.read()", "limit, used := q.Limit(), q.Used()", "StringIsOneState"},
 	{"Histogram readers overlap", "striped/histogram.go", "h.readers.Lock()\n\tdefer h.readers.Unlock()", "", "StraddleADrain"},
 	{"Approx ignores falls", "striped/approx.go", " || lag <= -a.batch", "", "ApproxMatchesModel"},
 	{"Approx flushes plainly", "striped/approx.go", "a.estimate.Add(lag)", "cell.OwnerAdd(&a.estimate, lag)", "ApproxLosesNothing"},
@@ -79,38 +115,39 @@ var mutations = []mutation{
 
 	{"Push stores", "stack/stack.go", "if s.head.CompareAndSwap(n.next, n) {", "if s.head.Store(n); true {", "ComesOutOnce"},
 	{"Pop stores", "stack/stack.go", "if s.head.CompareAndSwap(n, n.peekNext()) {", "if s.head.Store(n.peekNext()); true {", "ComesOutOnce"},
-	{"Pop leaves next", "stack/stack.go", "v, *n = n.value, node[T]{}", "v, n.value = n.value, v", "HeapHolds"},
-	{"Pop leaves the value", "stack/stack.go", "v, *n = n.value, node[T]{}", "v, n.next = n.value, nil", "Collectable"},
+	{"Pop leaves next", "stack/stack.go", "*n = node[T]{}", "n.value = *new(T)", "HeapHolds"},
+	{"Pop leaves the value", "stack/stack.go", "*n = node[T]{}", "n.next = nil", "Collectable"},
 	{"Ps share a slab", "stack/slab.go", "own := &(*byP)[p]", "own := &(*byP)[0]", "ComesOutOnce"},
 
-	{"sleepers do not look again", "queue/gate.go", "/sleeper - 1)) {", "/sleeper - 1)) || true {", "Races|PingPong"},
-	{"a wake-up is not passed on", "queue/gate.go", "g.sleepers() > 0 && ready(0)", "false", "RacesInABubble"},
-	{"a cancelled sleeper keeps its wake-up", "queue/gate.go", "err = ctx.Err()", "return ctx.Err()", "RacesInABubble/a_cancelled"},
-	{
-		"a push reads closed only once, and is slow to lock", "queue/shard.go",
-		"if locked || !s.tail.tryLock(position) {\n\t\t\tcontinue\n\t\t}\n\t\tif s.closed.Load() {",
-		"if b.Wait(); locked || !s.tail.tryLock(position) { continue }; if false {", "Races/Close",
-	},
-	{"a locked tail looks empty", "queue/shard.go", "!pushing && tail == position", "tail == position", "Races/Close_and_a_push"},
-	{"Close leaves pushers asleep", "queue/queue.go", "q.producers[i].shard.pushers.signal()", "_ = i", "SleepUntilNeeded"},
-	{"a pop looks before it reads closed", "queue/queue.go", "} else if closed {", "} else if new(backoff.Backoff).Wait(); closed || q.closed.Load() {", "Races/Close"},
-	{"a consumer never moves on", "queue/shard.go", "position&((s.mask+1)*segmentsPerBurst-1) < uint64(n)", "false", "NoShardStarves"},
-	{"the tail overruns the head's segment", "queue/shard.go", "position-oldest < s.segments", "position-oldest <= s.segments", "MatchesModel"},
-	{"a newcomer takes a sleeper's slot", "queue/shard.go", "if !waited {", "if false {", "IsNotOvertaken"},
-	{"the head is not locked", "queue/shard.go", "locked || !s.head.tryLock(position)", "locked && false", "Races"},
-	{"the tail is not locked", "queue/shard.go", "locked || !s.tail.tryLock(position)", "locked && false", "Races|OrderHolds"},
+	{"the holder is not pinned", "internal/wait/lock.go", "word|held) {\n", "word|held) {\nrt.Unpin()\nPause(1000)\nrt.Pin()\n", "NeverSetAside"},
+	{"the lock does not exclude", "internal/wait/lock.go", "if word&held != 0 {", "if false {", "LockExcludes"},
 
-	{"Lock barges into a hand-off", "mutex/slow.go", "&(woken|waiters))", "&^locked)", "Scenarios"},
-	{"a done context locks", "mutex/mutex.go", "!poll.Closed(done) &&", "(true || poll.Closed(done)) &&", "Scenarios/a_done"},
-	{"a faulty Unlock leaves it locked", "mutex/mutex.go", "atomic.AndUint32(&m.state, ^uint32(locked))", "", "LeavesItIntact"},
+	{"sleepers do not look again", "queue/gate.go", "if !t.ready(ahead) {", "if !t.ready(ahead) || true {", "hang:Races|PingPong"},
+	{"a wake-up is not passed on", "queue/gate.go", "g.sleepers() > 0 && t.ready(0)", "false", "RacesInABubble"},
+	{"a cancelled sleeper keeps its wake-up", "queue/gate.go", "err = ctx.Err()", "return ctx.Err()", "RacesInABubble/a_cancelled"},
+	{"a push ignores its context", "queue/shard.go", "if wait.Done(done) {", "if false {", "CancellationBeats"},
+	{"a pop ignores its context", "queue/shard.go", " && !wait.Done(done) {", " {", "CancellationBeats"},
+	{"a push reads closed only once", "queue/shard.go", "will come.\n\t\tif s.closed.Load() {", "will come.\ns.tail.unlock()\nwait.Pause(20_000)\ns.tail.lock.Lock()\nif false {", "Races/Close|PollerMisses"},
+	{"a locked tail looks empty", "queue/turn.go", "tail != head || !atRest", "tail != head || !atRest && false", "Races/Close_and_a_push|PollerMisses"},
+	{"Close leaves pushers asleep", "queue/queue.go", "q.producers[i].shard.pushers.signal()", "_ = i", "SleepUntilNeeded"},
+	{"one scan proves the queue empty", "queue/turn.go", "return empty && pushedLater == pushed &&", "return pushedLater+pushed >= 0 &&", "TryPopFailsOnly"},
+	{"the rotation stands still", "queue/turn.go", "if next != first {", "if false {", "NoShardStarves"},
+	{"a turn has a fixed length", "queue/turn.go", "return min(head+length, tail)", "return min(head+longestTurn*length, tail)", "QuietValue"},
+	{"used segments are all kept", "queue/segment.go", "kept := max(2, keptBytes/s.bytes)", "kept := uint64(99)", "GivesMemoryBack"},
+	{"TryPush takes a sleeper's slot", "queue/producer.go", "p.shard.pushers.sleepers())", "0)", "IsNotOvertaken"},
+	{"Push takes the oldest sleeper's slot", "queue/producer.go", "min(1, g.sleepers())", "0", "LeavesASlot"},
+
+	{"Lock barges into a hand-off", "mutex/acquire.go", "without(locked | starving)", "without(locked)", "Scenarios"},
+	{"a done context locks", "mutex/mutex.go", "if wait.Done(done) { // the last", "if false { // the last", "CancellationBeats"},
+	{"a faulty Unlock leaves it locked", "mutex/mutex.go", "m.clear(locked)", "", "LeavesItIntact"},
 	{"nobody starves", "mutex/waiter.go", ">= w.starvesAt", "< 0", "NotStarved"},
-	{"spinners ignore waiters", "mutex/slow.go", "m.checkOnWaiters()", "", "Scenarios/starvation"},
-	{"dispatch gives way to bargers", "mutex/slow.go", "if starves { //", "if false { //", "Scenarios/starvation"},
-	{"starvation never ends", "mutex/slow.go", "if starves && next&waiters != 0", "if next&waiters != 0", "Scenarios/starvation"},
-	{"a loser goes to the back", "mutex/slow.go", "insert(w, returning)", "insert(w, false)", "Scenarios/a_loser"},
-	{"a waiter parks at a free lock", "mutex/slow.go", "if state&(locked|starving) == 0 {\n", "if false {\n", "Scenarios/exclusion|ParksOnly"},
-	{"the guard is not taken", "mutex/slow.go", "atomic.CompareAndSwapUint32(&m.guard, guess, guess|locked)", "guess >= 0", "Scenarios/exclusion -race ./mutex"},
-	{"a cancelled waiter keeps the lock", "mutex/slow.go", "m.Unlock()", "", "Scenarios/cancelled"},
-	{"a cancelled waiter keeps woken", "mutex/slow.go", "atomic.AndUint32(&m.state, ^uint32(woken))", "", "Scenarios/cancelled"},
-	{"the last to cancel leaves starving", "mutex/slow.go", "uint32(waiters|starving)", "uint32(waiters)", "Scenarios/cancelled"},
+	{"a hand-off does not yield", "mutex/waiter.go", "rt.YieldToWoken()", "", "RunsTheNewHolder"},
+	{"spinners ignore waiters", "mutex/acquire.go", "m.checkOnWaiters()", "", "Scenarios/starvation"},
+	{"dispatch gives way to bargers", "mutex/dispatch.go", "if starves { //", "if false { //", "Scenarios/starvation"},
+	{"starvation never ends", "mutex/dispatch.go", "if waiterStarves && next.has(waiters)", "if next.has(waiters)", "Scenarios/starvation"},
+	{"a loser goes to the back", "mutex/acquire.go", "pushFront(w)", "pushBack(w)", "Scenarios/a_loser"},
+	{"a waiter parks at a free lock", "mutex/acquire.go", "if old.free() {\n", "if false {\n", "ParksOnly"},
+	{"a cancelled waiter keeps the lock", "mutex/acquire.go", "m.Unlock()", "", "Scenarios/cancelled"},
+	{"a cancelled waiter keeps woken", "mutex/acquire.go", "m.clear(woken)", "", "Scenarios/cancelled"},
+	{"the last to cancel leaves starving", "mutex/state.go", "return s.without(starving)", "return s", "Scenarios/cancelled"},
 }

@@ -11,7 +11,43 @@ import (
 	"strings"
 
 	"github.com/klauspost/cpuid/v2"
+
+	"github.com/atomiccounter/atomiccounter/internal/overlay"
 )
+
+// A build is one test binary.
+type build struct {
+	tags       string
+	generation string // of the mutex, if the edits make an earlier one
+	edits      []overlay.Edit
+	binary     string
+}
+
+var (
+	neverSpin    = overlay.Edit{File: "../mutex/acquire.go", Old: "|| !parallel()", New: "|| true"}
+	neverHandOff = overlay.Edit{File: "../mutex/waiter.go", Old: "rt.Nanotime() >= w.starvesAt", New: "false"}
+)
+
+var builds = []build{
+	{},
+	{tags: "purego"},
+	{generation: "ours-spin", edits: []overlay.Edit{neverHandOff}},
+	{generation: "ours-park", edits: []overlay.Edit{neverHandOff, neverSpin}},
+}
+
+func (b *build) compile(dir string) error {
+	err := os.Mkdir(dir, 0o755)
+	if err != nil {
+		return err
+	}
+	edited, err := overlay.Flag(dir, b.edits...)
+	if err != nil {
+		return err
+	}
+	b.binary = filepath.Join(dir, "bench.exe")
+	_, err = output("go", "test", "-c", "-tags", b.tags, edited, "-o", b.binary)
+	return err
+}
 
 // runRounds writes the raw results to resultsFile. Within a round every
 // implementation runs once, on both tiers, so that drift falls on all alike.
@@ -23,15 +59,13 @@ func runRounds(pattern string, rounds int, benchtime string) error {
 	}
 	defer os.RemoveAll(dir)
 
-	var binaries []string
-	for _, tags := range []string{"", "purego"} {
-		binary := filepath.Join(dir, "bench"+tags+".exe")
-		if _, err := output("go", "test", "-c", "-tags", tags, "-o", binary); err != nil {
+	for i := range builds {
+		err := builds[i].compile(filepath.Join(dir, fmt.Sprint(i)))
+		if err != nil {
 			return err
 		}
-		binaries = append(binaries, binary)
 	}
-	names, err := output(binaries[0], "-test.list", pattern)
+	names, err := output(builds[0].binary, "-test.list", pattern)
 	if err != nil {
 		return err
 	}
@@ -40,8 +74,11 @@ func runRounds(pattern string, rounds int, benchtime string) error {
 	for name := range strings.FieldsSeq(string(names)) {
 		log.Print(name)
 		for range rounds {
-			for _, binary := range binaries {
-				lines, err := output(binary, "-test.bench", "^"+name+"$", "-test.benchtime", benchtime)
+			for _, b := range builds {
+				if b.generation != "" && name != "BenchmarkGenerations" {
+					continue
+				}
+				lines, err := output(b.binary, "-test.bench", "^"+name+"$", "-test.benchtime", benchtime, "-generation", b.generation)
 				if err != nil {
 					return err
 				}

@@ -5,8 +5,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"golang.org/x/sys/cpu"
-
+	"github.com/atomiccounter/atomiccounter/internal/pad"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
@@ -36,7 +35,7 @@ type chunk struct {
 var shelves [8]struct {
 	mu   sync.Mutex
 	open chunk
-	_    cpu.CacheLinePad
+	_    pad.Line
 }
 
 // newColumn returns a zeroed column at least minRows tall, with n Ts in a cell.

@@ -6,8 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"golang.org/x/sys/cpu"
-
+	"github.com/atomiccounter/atomiccounter/internal/pad"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
@@ -101,7 +100,7 @@ func (s *Set[T]) All() iter.Seq[*T] {
 // Sets share mutexes, since one each would take a counter past its size.
 var mutexes [61]struct {
 	sync.Mutex
-	_ cpu.CacheLinePad
+	_ pad.Line
 }
 
 // Mutex returns the lock that guards the set's growth, which its owner may

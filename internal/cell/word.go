@@ -2,11 +2,8 @@ package cell
 
 import (
 	"math/bits"
-	"runtime"
 	"sync/atomic"
 	"unsafe"
-
-	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
 // OwnerAdd adds n to a word that only the caller's P writes, and returns the
@@ -22,16 +19,4 @@ func OwnerAdd(word *atomic.Int64, n int64) int64 {
 	plain := (*int64)(unsafe.Pointer(word))
 	*plain += n
 	return *plain
-}
-
-// Release stores value in a lock word, after the caller's earlier reads and
-// writes. Unlike an atomic store, it may let the caller's later reads pass it.
-// On amd64 that is any store, and an atomic one would be a locked instruction.
-// The race detector must see the atomic one.
-func Release(word *atomic.Uint64, value uint64) {
-	if runtime.GOARCH == "amd64" && !rt.Race {
-		*(*uint64)(unsafe.Pointer(word)) = value
-	} else {
-		word.Store(value)
-	}
 }

@@ -62,3 +62,10 @@ func Wake(sema *uint32, yield bool) { semrelease(sema, yield, 0) }
 
 //go:linkname semrelease sync.runtime_Semrelease
 func semrelease(sema *uint32, handoff bool, skipFrames int)
+
+// YieldToWoken lets the goroutine that the caller has just woken run next, in
+// the rest of the caller's time slice. The caller stays in its P's own queue,
+// where runtime.Gosched would put it behind every runnable goroutine.
+//
+//go:linkname YieldToWoken runtime.goyield
+func YieldToWoken()

@@ -2,6 +2,7 @@
 package testkit
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"strings"
@@ -42,6 +43,47 @@ func Repeat(step func()) (stop func()) {
 		stopped.Store(true)
 		<-done
 	}
+}
+
+// Hogs starts n goroutines that only compute, until the test ends.
+func Hogs(t testing.TB, n int) {
+	var stopped atomic.Bool
+	var wg sync.WaitGroup
+	wg.Add(n)
+	for range n {
+		go func() {
+			defer wg.Done()
+			for !stopped.Load() {
+			}
+		}()
+	}
+	t.Cleanup(func() {
+		stopped.Store(true)
+		wg.Wait()
+	})
+}
+
+// CancelThenSupply starts call, which must wait. About 2 µs later it cancels the
+// call's context and supplies what the call waits for. It returns call's result.
+func CancelThenSupply(call func(context.Context) error, supply func()) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	var called atomic.Bool
+	result := make(chan error)
+	go func() {
+		called.Store(true)
+		result <- call(ctx)
+	}()
+	for spins := 0; !called.Load(); spins++ {
+		if spins > 100_000 {
+			runtime.Gosched()
+		}
+	}
+	for range 3000 {
+		called.Load()
+	}
+	cancel()
+	supply()
+	return <-result
 }
 
 // For calls step until d has passed or the test has failed.

@@ -1,7 +1,6 @@
 /*
- * The mutex's hand-off and cancellation. Mirrors Mutex.Lock, TryLock, Unlock and
- * needsDispatch (mutex/mutex.go), and lockSlow, spin, checkOnWaiters,
- * beginStarvation, enqueue, dispatch and giveUp (mutex/slow.go).
+ * The mutex's hand-off and cancellation. Mirrors Mutex.Lock, TryLock, LockContext
+ * and Unlock (mutex/mutex.go), mutex/acquire.go and mutex/dispatch.go.
  *
  * A compare-and-swap loop is one atomic step. The clock is a free choice: any
  * waiter may count as starved at any time.
@@ -138,6 +137,7 @@ spin:
 	fi;
 	goto done;
 hold:
+	/* A LockContext that finds its context done unlocks at once, which is a hold too. */
 	atomic { holders++; assert(holders == 1) };
 	holders--;
 	unlock();

@@ -1,7 +1,7 @@
 /*
- * The queue's sleep, wake and Close, with one shard. Mirrors gate.signal, wake,
- * await and sleep (queue/gate.go), shard.push, pop, len and mayHaveRoom
- * (queue/shard.go), Producer.awaitRoom, and Queue.awaitValues and Close.
+ * The queue's sleep, wake and Close, with one shard. Mirrors gate.signal,
+ * wakeAnother, await and sleep (queue/gate.go), shard.push, pop and mayHaveRoom
+ * (queue/shard.go), Producer.awaitRoom, and Queue.awaitValues, scan and Close.
  *
  * A signal reads its gate before the unlock that precedes it in the code, which
  * is the worst that a store buffer can do. Waiting for a lock is a guard here,
@@ -19,8 +19,8 @@
 
 mtype = { ok, not_yet, is_closed, cancelled };
 
-byte capacity, head, tail, sleepers[2], finished;
-bool head_locked, tail_locked, closed, waking[2], token[2], drained;
+byte capacity, head, tail, sleepers[2], waking[2], tokens[2], finished;
+bool head_locked, tail_locked, closed, drained;
 
 #if BROKEN == 2
 #define PRESUMED_TAIL tail
@@ -33,7 +33,7 @@ bool head_locked, tail_locked, closed, waking[2], token[2], drained;
 inline wake(g) {
 	atomic {
 		if
-		:: flag && !waking[g] -> assert(!token[g]); waking[g] = true; token[g] = true
+		:: flag && SHOULD_WAKE(g) -> waking[g]++; tokens[g]++
 		:: else
 		fi;
 		flag = false
@@ -41,6 +41,15 @@ inline wake(g) {
 }
 
 inline signal(g) { flag = SHOULD_WAKE(g); wake(g) }
+
+inline wake_another(other) {
+	atomic {
+		if
+		:: waking[other] < sleepers[other] -> waking[other]++; tokens[other]++
+		:: else
+		fi
+	}
+}
 
 inline push() {
 	do
@@ -51,7 +60,7 @@ inline push() {
 		:: else
 		fi;
 		if
-		:: atomic { tail + (waited -> 0 : sleepers[PUSHERS]) - head >= capacity -> flag = head_locked };
+		:: atomic { tail + (!waited && sleepers[PUSHERS] > 0) - head >= capacity -> flag = head_locked };
 			tail_locked = false;
 			if
 			:: flag -> atomic { !head_locked -> flag = false }
@@ -108,9 +117,13 @@ proctype caller(byte g; bool fickle) {
 		ready(g);
 		if
 		:: flag -> sleepers[g]--
-		:: atomic { !flag && token[g] -> token[g] = false };
-			atomic { sleepers[g]--; waking[g] = false }
-		:: !flag && fickle -> sleepers[g]--; result = cancelled
+		:: else ->
+			wake_another(1 - g);
+			if
+			:: atomic { tokens[g] > 0 -> tokens[g]-- };
+				atomic { sleepers[g]--; waking[g]-- }
+			:: fickle -> sleepers[g]--; result = cancelled
+			fi
 		fi;
 		if
 		:: fickle -> result = cancelled

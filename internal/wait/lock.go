@@ -1,0 +1,63 @@
+package wait
+
+import (
+	"sync/atomic"
+
+	"github.com/atomiccounter/atomiccounter/internal/rt"
+)
+
+// A Lock guards a short piece of work. Its holder is pinned to its P, so nobody
+// ever waits for a goroutine that the scheduler has set aside. The holder must
+// not block, allocate, fault, run user code or wait for another Lock.
+//
+// Unlocking has release order and is no barrier: the holder's later loads may be
+// performed first. Locking is a barrier.
+//
+// The zero value is unlocked. Other packages may load the word atomically, for
+// its NoteBits: a method would cost their callers too much of the inliner's budget.
+type Lock uint32
+
+const (
+	held = 1 << 31
+
+	// NoteBits are the bits of a Lock that hold what the last unlock left.
+	NoteBits = held - 1
+)
+
+// Lock locks l and pins the caller, who stays unpinned while it waits.
+func (l *Lock) Lock() {
+	var backoff Backoff
+	for !l.TryLock() {
+		backoff.Wait()
+	}
+}
+
+// TryLock locks l and pins the caller, unless l is held.
+func (l *Lock) TryLock() bool {
+	word := atomic.LoadUint32((*uint32)(l)) // before pinning, in case l is nil
+	if word&held != 0 {
+		return false
+	}
+	rt.Pin()
+	if atomic.CompareAndSwapUint32((*uint32)(l), word, word|held) {
+		return true
+	}
+	rt.Unpin()
+	return false
+}
+
+// Unlock unlocks l and unpins the caller.
+func (l *Lock) Unlock() {
+	rt.StoreRelease32((*uint32)(l), 0) // pairs with the next holder's compare-and-swap
+	rt.Unpin()
+}
+
+// Held reports whether l is locked.
+func (l *Lock) Held() bool { return atomic.LoadUint32((*uint32)(l))&held != 0 }
+
+// UnlockWithNote is Unlock, and leaves a note in NoteBits. It serves a struct
+// that has no room for another word.
+func (l *Lock) UnlockWithNote(note uint32) {
+	rt.StoreRelease32((*uint32)(l), note)
+	rt.Unpin()
+}

@@ -1,0 +1,146 @@
+package mutex
+
+import (
+	"runtime"
+
+	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
+)
+
+// lockSlow returns true holding the lock, or false once done is closed.
+func (m *Mutex) lockSlow(done <-chan struct{}) bool {
+	var w *waiter
+	var owned state // woken, while this goroutine owns that bit
+	for {
+		acquired := m.spin(&owned)
+		if acquired {
+			return true
+		}
+		if w == nil {
+			w = newWaiter(done, m.load().waiting())
+		}
+		joined := m.enqueue(w, owned)
+		if !joined {
+			continue
+		}
+		served := w.sleep(done)
+		if !served {
+			m.giveUp(w)
+			return false
+		}
+		if w.status.Load() == granted {
+			return true
+		}
+		owned = woken
+	}
+}
+
+// spin takes the lock, or returns false when it is time to park.
+func (m *Mutex) spin(owned *state) bool {
+	var backoff wait.Backoff
+	for {
+		old := m.load()
+		if old.free() && m.change(old, old.without(*owned).with(locked)) {
+			if old != 0 {
+				m.checkOnWaiters()
+			}
+			return true
+		}
+		if old.has(starving) || !parallel() {
+			return false
+		}
+		// Setting woken tells Unlock that it need not wake anyone.
+		if old.has(waiters) && !old.has(woken) && m.change(old, old.with(woken)) {
+			*owned = woken
+		}
+		if !backoff.Spin() {
+			return false
+		}
+	}
+}
+
+// parallel reports whether the holder could be running while the caller spins.
+// GOMAXPROCS takes the scheduler's lock, so it is asked last.
+func parallel() bool {
+	return runtime.NumCPU() > 1 && (rt.ProcID() > 0 || rt.CanSpin() || runtime.GOMAXPROCS(0) > 1)
+}
+
+// checkOnWaiters is for a spinner that has won. While spinners take turns, no
+// waiter is woken, so none could see for itself that it starves.
+func (m *Mutex) checkOnWaiters() {
+	m.guard.Lock()
+	if m.queue.starves() {
+		m.beginStarvation()
+	}
+	m.unlockGuard()
+}
+
+// beginStarvation enters starvation mode if the lock is held, so that an Unlock
+// is sure to follow. The caller holds the guard, and has seen a waiter starve.
+func (m *Mutex) beginStarvation() {
+	for {
+		old := m.load()
+		if !old.has(locked) || m.change(old, old.with(starving)) {
+			return
+		}
+	}
+}
+
+// enqueue adds w to the waiters and gives up the owned bits. It does neither, and
+// returns false, if the lock is free.
+func (m *Mutex) enqueue(w *waiter, owned state) bool {
+	m.guard.Lock()
+	defer m.unlockGuard()
+
+	returning := w.status.Load() == roused // it was woken and lost, so it is still the oldest
+	starves := m.queue.starves() || returning && w.starves()
+	for {
+		old := m.load()
+		if old.free() {
+			return false
+		}
+		next := old.withWaiter().without(owned)
+		if starves {
+			next = next.with(starving)
+		}
+		if m.change(old, next) {
+			break
+		}
+	}
+	w.status.Store(queued)
+	if returning {
+		m.queue.pushFront(w)
+	} else {
+		m.queue.pushBack(w)
+	}
+	return true
+}
+
+// giveUp withdraws a cancelled waiter. If dispatch got to it first, it passes on
+// what it was given.
+func (m *Mutex) giveUp(w *waiter) {
+	m.guard.Lock()
+	status := w.status.Load()
+	if status == queued {
+		m.queue.remove(w)
+		old := m.load()
+		for !m.change(old, old.withoutWaiter()) {
+			old = m.load()
+		}
+	}
+	m.unlockGuard()
+
+	switch status {
+	case granted:
+		m.Unlock()
+	case roused:
+		m.clear(woken)
+		m.dispatch()
+	}
+}
+
+// unlockGuard also renews Lock's guess.
+func (m *Mutex) unlockGuard() {
+	guess := m.load().without(locked | starving)
+	m.guard.UnlockWithNote(uint32(guess))
+}

@@ -1,0 +1,101 @@
+package queue_test
+
+import (
+	"runtime"
+	"sync/atomic"
+	"testing"
+
+	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/queue"
+)
+
+// The consumer yields often, so that it changes Ps.
+func TestQuietValueWaitsForOneTurn(t *testing.T) {
+	for backlog, longestWait := range map[int]int{1: 1, 4: 4, 100: 100, 2000: 512} {
+		q := queue.New[string](4096)
+		busy, quiet := q.Producer(), q.Producer()
+		for range backlog {
+			busy.TryPush("busy")
+		}
+		tookQuiet := func() bool {
+			v, _ := q.TryPop()
+			if v == "busy" {
+				busy.TryPush(v)
+			}
+			return v == "quiet"
+		}
+		for round := range 200 {
+			for range round % 7 {
+				tookQuiet()
+				runtime.Gosched()
+			}
+			quiet.TryPush("quiet")
+			waited := 0
+			for !tookQuiet() && waited <= longestWait {
+				waited++
+			}
+			if waited > longestWait {
+				t.Fatalf("with a backlog of %d, the quiet value waited behind more than %d", backlog, longestWait)
+			}
+		}
+	}
+}
+
+// Each goroutine pushes before it pops, so the queue is never empty in a TryPop.
+// The idle shards between the two in use make a scan slow.
+func TestTryPopFailsOnlyOnAnEmptyQueue(t *testing.T) {
+	testkit.SetProcs(t, 4)
+	q := queue.New[int](8)
+	var producers [16]*queue.Producer[int]
+	for i := range producers {
+		producers[i] = q.Producer()
+	}
+	var misses atomic.Int64
+	testkit.Parallel(2, func(int) {
+		for round := range 100_000 {
+			producers[round%2*15].TryPush(round)
+			if _, ok := q.TryPop(); !ok {
+				misses.Add(1)
+				return
+			}
+		}
+	})
+	testkit.Equal(t, "TryPops that failed", misses.Load(), 0)
+}
+
+func TestDrained(t *testing.T) {
+	q := queue.New[int](1)
+	testkit.Equal(t, "open and empty", q.Drained(), false)
+	q.Producer().TryPush(1)
+	q.Close()
+	testkit.Equal(t, "closed with a value", q.Drained(), false)
+	q.TryPop()
+	testkit.Equal(t, "closed and empty", q.Drained(), true)
+}
+
+// A large value keeps a push at work after it has found the queue open.
+func TestPollerMissesNoValue(t *testing.T) {
+	for round := range 300 {
+		q := queue.New[[4096]int](64)
+		var pushed, popped int
+		testkit.Parallel(2, func(i int) {
+			if i == 0 {
+				for p := q.Producer(); p.Push(background, [4096]int{}) == nil; {
+					pushed++
+				}
+				return
+			}
+			for !q.Drained() {
+				if _, ok := q.TryPop(); ok {
+					popped++
+				} else {
+					runtime.Gosched()
+				}
+				if popped > round%4 {
+					q.Close()
+				}
+			}
+		})
+		testkit.Equal(t, "values popped", popped, pushed)
+	}
+}
