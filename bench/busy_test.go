@@ -71,6 +71,7 @@ func BenchmarkBusyQueue(b *testing.B) {
 		{crowd{8, 8, 1024}, machine{2, 2}, false}, {crowd{8, 8, 1024}, machine{2, 16}, false},
 		{crowd{8, 8, 16}, machine{2, 2}, false}, {crowd{8, 8, 16}, machine{2, 16}, false},
 		{crowd{8, 8, 64}, machine{2, 16}, false},
+		{crowd{64, 8, 1024}, machine{2, 16}, false},
 		{crowd{1000, 4, 16}, machine{2, 0}, false}, {crowd{8, 8, 1024}, machine{64, 0}, false},
 		{crowd{1, 64, 1024}, machine{64, 0}, false}, {crowd{64, 4, 1024}, machine{64, 0}, true},
 	} {

@@ -10,7 +10,7 @@ import (
 // lockSlow returns true holding the lock, or false once done is closed.
 func (m *Mutex) lockSlow(done <-chan struct{}) bool {
 	var w *waiter
-	var owned state // woken, while this goroutine owns that bit
+	var owned state // the bits for this goroutine to clear: woken, or none
 	for {
 		acquired := m.spin(&owned)
 		if acquired {

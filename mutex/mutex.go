@@ -80,7 +80,8 @@ func (m *Mutex) LockContext(ctx context.Context) error {
 	return nil
 }
 
-// Unlock unlocks m. If m is not locked, it panics and leaves m as it was.
+// Unlock unlocks m. If m is not locked, it panics, and unless another
+// faulty Unlock is running it leaves m as it was.
 func (m *Mutex) Unlock() {
 	left := atomic.AddUint32(&m.state, locked)
 	if left != 0 {

@@ -19,22 +19,30 @@ import (
 //     dropped signals stood for.
 //   - Whoever has slept signals as it leaves, if the condition still holds.
 type gate struct {
-	// The upper half counts wake-ups that are under way. The lower half counts
-	// sleepers, including those that have been woken and have yet to run.
-	state atomic.Uint64
-
+	state  atomic.Uint64 // a gateState
 	tokens chan struct{} // one for each wake-up that no sleeper has received
 }
+
+// A gateState counts the wake-ups under way in its upper half, and sleepers in its
+// lower. A sleeper stays counted until it leaves the gate, awake or not.
+type gateState uint64
 
 const (
 	oneSleeper = 1
 	oneWakeUp  = 1 << 32
 )
 
+func (s gateState) sleepers() uint64 { return uint64(s % oneWakeUp) }
+func (s gateState) wakeUps() uint64  { return uint64(s / oneWakeUp) }
+
+func (g *gate) load() gateState { return gateState(g.state.Load()) }
+
+func (g *gate) add(change int64) gateState { return gateState(g.state.Add(uint64(change))) }
+
 // A task is what a blocked call is waiting to do.
 type task struct {
-	// ready reports whether try might succeed, after the given number of sleepers
-	// have had their turn. It must not be false if try would succeed.
+	// ready is false only if try would fail after the given number of sleepers
+	// had had their turn.
 	ready func(ahead uint64) bool
 
 	// try returns errNotYet to wait on. It is told whether the caller has queued
@@ -50,7 +58,7 @@ var errNotYet = errors.New("queue: not yet")
 // Tokens take no memory, and there are never more than there are goroutines.
 func (g *gate) init() { g.tokens = make(chan struct{}, math.MaxInt32) }
 
-func (g *gate) sleepers() uint64 { return g.state.Load() % oneWakeUp }
+func (g *gate) sleepers() uint64 { return g.load().sleepers() }
 
 // signal wakes one sleeper, unless there is none or one is already waking.
 func (g *gate) signal() {
@@ -61,24 +69,24 @@ func (g *gate) signal() {
 
 func (g *gate) wakeFirst() { g.wake(1) }
 
-// wakeAnother wakes a sleeper even if others are waking, and reports whether
-// there was one. It is for a goroutine on the other side that is about to sleep.
+// wakeAnother wakes a sleeper even if others are waking. It is for a goroutine on
+// the other side that is about to sleep.
 //
 // The scheduler runs the goroutine that was woken last in the rest of its waker's
-// time slice, while earlier ones may wait behind any that are busy. So pushers and
-// consumers that wake each other as they sleep keep their P, as a channel's do.
-func (g *gate) wakeAnother() bool { return g.wake(math.MaxUint32) }
+// time slice, while earlier ones may wait behind any that are busy. So a pusher and
+// a consumer that wake each other as they sleep keep their P, as a channel's do.
+func (g *gate) wakeAnother() { g.wake(math.MaxUint32) }
 
 // wake wakes a sleeper, unless all are waking or limit wake-ups are under way.
-func (g *gate) wake(limit uint64) bool {
+func (g *gate) wake(limit uint64) {
 	for {
-		state := g.state.Load()
-		if state/oneWakeUp >= min(limit, state%oneWakeUp) {
-			return false
+		state := g.load()
+		if state.wakeUps() >= min(limit, state.sleepers()) {
+			return
 		}
-		if g.state.CompareAndSwap(state, state+oneWakeUp) {
+		if g.state.CompareAndSwap(uint64(state), uint64(state+oneWakeUp)) {
 			g.tokens <- struct{}{}
-			return true
+			return
 		}
 	}
 }
@@ -86,47 +94,49 @@ func (g *gate) wake(limit uint64) bool {
 // await returns the result of t, or ctx's error. It spins briefly, and then sleeps.
 func (g *gate) await(ctx context.Context, t task) error {
 	done := ctx.Done()
-	var backoff wait.Backoff
-	for !wait.Done(done) && rt.CanSpin() && backoff.Spin() {
-		if !t.ready(0) {
-			continue
-		}
-		err := t.try(false)
-		if err != errNotYet {
-			return err
-		}
+	err := spin(done, t)
+	if err == errNotYet && !wait.Done(done) {
+		err = g.sleep(done, t)
 	}
-	if wait.Done(done) {
+	if err != nil && wait.Done(done) {
 		return ctx.Err()
-	}
-
-	err := errNotYet
-	for err == errNotYet {
-		g.sleep(done, t)
-		if wait.Done(done) {
-			err = ctx.Err()
-		} else {
-			err = t.try(true)
-		}
-	}
-	if g.sleepers() > 0 && t.ready(0) {
-		g.signal()
 	}
 	return err
 }
 
-// sleep returns when t is ready, a signal comes, or done is closed.
-func (g *gate) sleep(done <-chan struct{}, t task) {
-	ahead := g.state.Add(oneSleeper)%oneWakeUp - 1
-	counted := uint64(oneSleeper)
-	if !t.ready(ahead) {
-		t.handOver()
-		woken := g.takeToken(done)
-		if woken {
-			counted += oneWakeUp
+// spin returns the result of t, or errNotYet when it is time to sleep.
+func spin(done <-chan struct{}, t task) error {
+	var backoff wait.Backoff
+	err := errNotYet
+	for err == errNotYet && !wait.Done(done) && rt.CanSpin() && backoff.Spin() {
+		if t.ready(0) {
+			err = t.try(false)
 		}
 	}
-	g.state.Add(-counted)
+	return err
+}
+
+// sleep returns the result of t, or errNotYet once done is closed.
+func (g *gate) sleep(done <-chan struct{}, t task) error {
+	ahead := g.add(oneSleeper).sleepers() - 1
+	err := errNotYet
+	for err == errNotYet && !wait.Done(done) {
+		if !t.ready(ahead) {
+			t.handOver()
+			woken := g.takeToken(done)
+			if !woken {
+				break
+			}
+			g.add(-oneWakeUp)
+			ahead = 0
+		}
+		err = t.try(true)
+	}
+	left := g.add(-oneSleeper)
+	if left.sleepers() > 0 && t.ready(0) {
+		g.signal()
+	}
+	return err
 }
 
 // takeToken waits for a signal, and returns false if done is closed first.

@@ -20,7 +20,7 @@ type Producer[T any] struct{ shard shard[T] }
 // error: ctx's if ctx is done first, even at the start, or ErrClosed.
 func (p *Producer[T]) Push(ctx context.Context, v T) error {
 	done := ctx.Done()
-	err := p.shard.push(done, &v, p.shard.pushers.oldestSleeper())
+	err := p.shard.push(done, &v, leaveOne)
 	if err == nil {
 		return nil
 	}
@@ -36,7 +36,7 @@ func (p *Producer[T]) Push(ctx context.Context, v T) error {
 // TryPush adds v without waiting for room, or returns ErrFull or ErrClosed.
 // A slot that a blocked Push is waiting for is not room.
 func (p *Producer[T]) TryPush(v T) error {
-	return p.shard.push(nil, &v, p.shard.pushers.sleepers())
+	return p.shard.push(nil, &v, leaveAll)
 }
 
 func (p *Producer[T]) awaitRoom(ctx context.Context, v *T) error {
@@ -47,17 +47,17 @@ func (p *Producer[T]) awaitRoom(ctx context.Context, v *T) error {
 			return s.closed.Load() || s.mayHaveRoom(ahead+1)
 		},
 		try: func(queued bool) error {
-			var reserved uint64
-			if !queued {
-				reserved = s.pushers.oldestSleeper()
+			leave := leaveOne
+			if queued {
+				leave = leaveNone
 			}
-			err := s.push(ctx.Done(), v, reserved)
+			err := s.push(ctx.Done(), v, leave)
 			if err == ErrFull {
 				return errNotYet
 			}
 			return err
 		},
-		handOver: func() { s.consumers.wakeAnother() },
+		handOver: s.consumers.wakeAnother,
 	})
 }
 
@@ -70,8 +70,3 @@ func (s *shard[T]) letConsumersGetAhead() {
 		wait.Pause(nanosecondsPerSlot * int64(min(s.capacity, mostSlots)))
 	}
 }
-
-// oldestSleeper returns how many slots a Push leaves free: one for the oldest
-// sleeper, if there is any, so that none starves. A slot for each would make
-// every Push sleep once sleepers outnumbered slots.
-func (g *gate) oldestSleeper() uint64 { return min(1, g.sleepers()) }

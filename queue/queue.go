@@ -144,10 +144,14 @@ func (q *Queue[T]) awaitValues(ctx context.Context, dst []T) (taken int, err err
 	return taken, err
 }
 
+// wakeAPusher is for a consumer that has found the queue empty. It passes over a
+// shard with more sleepers than slots, where an older one could lose its place.
 func (q *Queue[T]) wakeAPusher() {
 	for i := range shardsFrom(q.rotation.Load(), q.inUse.Load()) {
-		woke := q.producers[i].shard.pushers.wakeAnother()
-		if woke {
+		s := &q.producers[i].shard
+		state := s.pushers.load()
+		if state.wakeUps() < state.sleepers() && state.sleepers() <= s.capacity {
+			s.pushers.wakeAnother()
 			return
 		}
 	}

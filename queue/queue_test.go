@@ -175,3 +175,17 @@ func testBursts[T any](t *testing.T, burst int, bytesPerShard int64) {
 	}
 	testkit.Equal(t, "Len", q.Len(), 0)
 }
+
+// A local variable this large would be on the heap, and made under a lock.
+func TestHugeValuesDoNotAllocate(t *testing.T) {
+	q := queue.New[[200 << 10]byte](1)
+	p := q.Producer()
+	dst := make([][200 << 10]byte, 1)
+	allocations := testing.AllocsPerRun(20, func() {
+		p.TryPush(dst[0])
+		q.PopBatch(background, dst)
+	})
+	if allocations > 1 { // the argument of TryPush
+		t.Errorf("%v allocations", allocations)
+	}
+}

@@ -241,6 +241,12 @@ func TestCancellationBeatsWhatFollowsIt(t *testing.T) {
 			call = func(ctx context.Context) error { _, err := empty.Pop(ctx); return err }
 			supply = func() { toEmpty.TryPush(1) }
 		}
+		if round%4 >= 2 {
+			supply = func() {
+				empty.Close()
+				full.Close()
+			}
+		}
 		testkit.Equal(t, "the result", testkit.CancelThenSupply(call, supply), context.Canceled)
 	}
 }

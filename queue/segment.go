@@ -41,8 +41,7 @@ type supply[T any] struct {
 }
 
 func (s *supply[T]) init(pool *sync.Pool) {
-	var value T
-	valueBytes := max(1, uint64(unsafe.Sizeof(value)))
+	valueBytes := max(1, uint64(unsafe.Sizeof(*new(T))))
 	fit := max(1, min(segmentValues, segmentBytes/valueBytes))
 	s.length = 1 << (bits.Len64(fit) - 1)
 	s.bytes = s.length * valueBytes

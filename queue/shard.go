@@ -1,8 +1,10 @@
 package queue
 
 import (
+	"math"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/atomiccounter/atomiccounter/internal/pad"
 	"github.com/atomiccounter/atomiccounter/internal/wait"
@@ -39,9 +41,19 @@ func (s *shard[T]) init(capacity int, closed *atomic.Bool, consumers *gate, pool
 	s.segments.init(pool)
 }
 
-// push adds *v, or returns ErrClosed. It returns ErrFull if adding would leave
-// fewer than reserved slots free, or if done is closed by the time there is room.
-func (s *shard[T]) push(done <-chan struct{}, v *T, reserved uint64) error {
+// A courtesy is the most slots that a push leaves free for sleeping pushers, one
+// for each, so that none of them starves.
+type courtesy uint64
+
+const (
+	leaveNone courtesy = 0 // for the sleepers themselves
+	leaveOne  courtesy = 1 // for Push: more would put every call to sleep in a crowd
+	leaveAll  courtesy = math.MaxUint64
+)
+
+// push adds *v, or returns ErrClosed. It returns ErrFull if there is no room, and
+// also if done is closed by the time there is: the caller must then ask its context.
+func (s *shard[T]) push(done <-chan struct{}, v *T, leave courtesy) error {
 	if s.capacity == 0 {
 		panic("queue: a Producer must come from Queue.Producer")
 	}
@@ -63,6 +75,7 @@ func (s *shard[T]) push(done <-chan struct{}, v *T, reserved uint64) error {
 		}
 
 		position := s.tail.position()
+		reserved := min(uint64(leave), s.pushers.sleepers())
 		if position+reserved-s.headSeen >= s.capacity {
 			head, atRest := s.head.look()
 			s.headSeen = head
@@ -76,7 +89,7 @@ func (s *shard[T]) push(done <-chan struct{}, v *T, reserved uint64) error {
 			}
 		}
 
-		if wait.Done(done) {
+		if wait.Done(done) { // this takes no lock while done is open
 			s.tail.unlock()
 			return ErrFull
 		}
@@ -127,13 +140,16 @@ func (s *shard[T]) pop(done <-chan struct{}, dst []T, limit uint64) (taken int) 
 			used.next = nil
 		}
 		count := min(uint64(len(dst)-taken), limit-position, s.segments.length-first)
-		var zero T
-		for i := range count {
-			slot := &s.headSegment.values[first+i]
-			dst[taken] = *slot
-			*slot = zero
-			taken++
+		slots := s.headSegment.values[first : first+count]
+		if count == 1 && unsafe.Sizeof(slots[0]) <= segmentBytes {
+			var zero T // faster than the calls below, but a huge one would be allocated
+			dst[taken] = slots[0]
+			slots[0] = zero
+		} else {
+			copy(dst[taken:], slots)
+			clear(slots)
 		}
+		taken += int(count)
 		s.head.advance(position + count)
 		s.head.unlock()
 		s.pushers.signal()
@@ -155,7 +171,7 @@ func (s *shard[T]) mayHaveRoom(slots uint64) bool {
 	tail := s.tail.position()
 	head, atRest := s.head.look()
 	if !atRest {
-		head++
+		head++ // if a batch frees more, each sleeper that leaves wakes the next
 	}
 	return tail+slots <= head+s.capacity
 }

@@ -4,6 +4,7 @@ package queue_test
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -90,4 +91,44 @@ func TestNewPushLeavesASlotForTheOldest(t *testing.T) {
 		defer cancel()
 		testkit.Equal(t, "a newcomer's Push", p.Push(ctx, "hasty"), context.DeadlineExceeded)
 	})
+}
+
+func TestBlockedPushesGoOnInOrder(t *testing.T) {
+	testkit.SetProcs(t, 1)
+	synctest.Test(t, func(t *testing.T) {
+		q := queue.New[int](1)
+		p := q.Producer()
+		for i := range 7 {
+			go p.Push(background, i)
+			synctest.Wait()
+		}
+		for i := range 7 {
+			v, _ := q.Pop(background)
+			testkit.Equal(t, "Pop", v, i)
+		}
+	})
+}
+
+// The poller is running while the blocked pusher wakes.
+func TestPollerNeverTakesABlockedPushesSlot(t *testing.T) {
+	testkit.SetProcs(t, 2)
+	for range 100 {
+		synctest.Test(t, func(t *testing.T) {
+			q := queue.New[string](1)
+			defer q.Close()
+			p := q.Producer()
+			p.TryPush("first")
+			go p.Push(background, "patient")
+			synctest.Wait()
+			q.TryPop()
+			for polls := 0; q.Len() == 0; polls++ {
+				p.TryPush("hasty")
+				if polls > 100_000 {
+					runtime.Gosched()
+				}
+			}
+			v, _ := q.TryPop()
+			testkit.Equal(t, "TryPop", v, "patient")
+		})
+	}
 }

@@ -98,7 +98,12 @@ func (q *Quota) closeCaches() {
 		}
 		q.rest.start(restCalls)
 	}
-	// A release that raced a lower SetLimit was checked against the old limit.
+	q.trimPool()
+}
+
+// trimPool discards what the pool holds beyond the limit. An over-release that
+// raced a lower SetLimit can leave that, having been checked against the old one.
+func (q *Quota) trimPool() {
 	for {
 		pool := q.pool.Load()
 		limit := q.limit.Load()
@@ -117,7 +122,7 @@ func (q *Quota) closeCache(cache *unitCache) {
 		return
 	}
 	size, units := unpackCache(cache.word.Swap(0))
-	for !q.putInPool(units) {
+	for !q.putInPool(units) { // each try has fewer, and zero always fits
 		q.overReleased.Store(true)
 		units = min(units, q.outsidePool())
 	}

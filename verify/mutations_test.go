@@ -123,8 +123,9 @@ var mutations = []mutation{
 	{"the lock does not exclude", "internal/wait/lock.go", "if word&held != 0 {", "if false {", "LockExcludes"},
 
 	{"sleepers do not look again", "queue/gate.go", "if !t.ready(ahead) {", "if !t.ready(ahead) || true {", "hang:Races|PingPong"},
-	{"a wake-up is not passed on", "queue/gate.go", "g.sleepers() > 0 && t.ready(0)", "false", "RacesInABubble"},
-	{"a cancelled sleeper keeps its wake-up", "queue/gate.go", "err = ctx.Err()", "return ctx.Err()", "RacesInABubble/a_cancelled"},
+	{"a wake-up is not passed on", "queue/gate.go", "left.sleepers() > 0 && t.ready(0)", "left.sleepers() > 99", "RacesInABubble"},
+	{"a cancelled sleeper keeps its wake-up", "queue/gate.go", "left.sleepers() > 0 &&", "err == nil && left.sleepers() > 0 &&", "RacesInABubble/a_cancelled"},
+	{"a woken pusher is not counted", "queue/gate.go", "err = t.try(true)", "g.add(-oneSleeper)\nerr = t.try(true)\ng.add(oneSleeper)", "PollerNeverTakes"},
 	{"a push ignores its context", "queue/shard.go", "if wait.Done(done) {", "if false {", "CancellationBeats"},
 	{"a pop ignores its context", "queue/shard.go", " && !wait.Done(done) {", " {", "CancellationBeats"},
 	{"a push reads closed only once", "queue/shard.go", "will come.\n\t\tif s.closed.Load() {", "will come.\ns.tail.unlock()\nwait.Pause(20_000)\ns.tail.lock.Lock()\nif false {", "Races/Close|PollerMisses"},
@@ -134,8 +135,8 @@ var mutations = []mutation{
 	{"the rotation stands still", "queue/turn.go", "if next != first {", "if false {", "NoShardStarves"},
 	{"a turn has a fixed length", "queue/turn.go", "return min(head+length, tail)", "return min(head+longestTurn*length, tail)", "QuietValue"},
 	{"used segments are all kept", "queue/segment.go", "kept := max(2, keptBytes/s.bytes)", "kept := uint64(99)", "GivesMemoryBack"},
-	{"TryPush takes a sleeper's slot", "queue/producer.go", "p.shard.pushers.sleepers())", "0)", "IsNotOvertaken"},
-	{"Push takes the oldest sleeper's slot", "queue/producer.go", "min(1, g.sleepers())", "0", "LeavesASlot"},
+	{"TryPush takes a sleeper's slot", "queue/producer.go", "&v, leaveAll)", "&v, leaveNone)", "IsNotOvertaken"},
+	{"Push takes the oldest sleeper's slot", "queue/producer.go", "&v, leaveOne)", "&v, leaveNone)", "LeavesASlot"},
 
 	{"Lock barges into a hand-off", "mutex/acquire.go", "without(locked | starving)", "without(locked)", "Scenarios"},
 	{"a done context locks", "mutex/mutex.go", "if wait.Done(done) { // the last", "if false { // the last", "CancellationBeats"},

@@ -108,21 +108,28 @@ inline ready(g) {
 /* One Push or Pop. A consumer that is fickle may be cancelled whenever it sleeps. */
 proctype caller(byte g; bool fickle) {
 	mtype result;
-	byte seen, ahead;
+	byte seen, ahead, place;
 	bool flag, waited;
 	try(g);
+	if
+	:: result == not_yet -> atomic { place = sleepers[g]; sleepers[g]++; waited = true }
+	:: else
+	fi;
 	do
 	:: result == not_yet ->
-		atomic { ahead = sleepers[g]; sleepers[g]++; waited = true };
+		ahead = place;
 		ready(g);
 		if
-		:: flag -> sleepers[g]--
+		:: flag
 		:: else ->
-			wake_another(1 - g);
+			if
+			:: g == PUSHERS || sleepers[PUSHERS] <= capacity -> wake_another(1 - g)
+			:: else
+			fi;
 			if
 			:: atomic { tokens[g] > 0 -> tokens[g]-- };
-				atomic { sleepers[g]--; waking[g]-- }
-			:: fickle -> sleepers[g]--; result = cancelled
+				atomic { waking[g]--; place = 0 }
+			:: fickle -> result = cancelled
 			fi
 		fi;
 		if
@@ -131,6 +138,7 @@ proctype caller(byte g; bool fickle) {
 		fi
 	:: else -> break
 	od;
+	atomic { sleepers[g] = sleepers[g] - waited; place = 0 };
 #if BROKEN != 1
 	if
 	:: waited && sleepers[g] > 0 ->
