@@ -114,7 +114,7 @@ func BenchmarkScrape(b *testing.B) {
 		}
 		compare(b, fmt.Sprint("OpenTelemetry/series=", size), 1,
 			collecting("ours", func(meter metric.Meter) {
-				must(otelcounter.Map(meter, ours(), otelcounter.Opts{Name: "r", Counter: true}, []string{"route"}, routeLabel))
+				must(otelcounter.Map(meter, ours(), otelcounter.Opts{Name: "r", Counter: true, MaxSeries: size}, []string{"route"}, routeLabel))
 			}),
 			collecting("native", func(meter metric.Meter) {
 				counter := must(meter.Int64Counter("r"))

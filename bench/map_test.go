@@ -126,3 +126,39 @@ func BenchmarkMapBytes(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkMapAll times uses of All that stop early.
+func BenchmarkMapAll(b *testing.B) {
+	for _, size := range []int{1000, 1_000_000} {
+		compare(b, fmt.Sprint("first-key/keys=", size), 1, timing("ours", func() func() {
+			m := filled(new(striped.Map[string]), routes(size))
+			return func() { m.All()(func(string, int64) bool { return false }) }
+		}))
+	}
+	const size = 100_000
+	for _, rounds := range []int{0, 500} {
+		compare(b, fmt.Sprint("Add+Delete/evictions=", rounds), 1, timing("ours", func() func() {
+			m, next := new(striped.Map[int]), 0
+			refill := func() {
+				for ; m.Len() < size; next++ {
+					m.Add(next, 1)
+				}
+			}
+			refill()
+			for range rounds {
+				for key := range m.All() {
+					m.Delete(key)
+					if m.Len() == size-size/100 {
+						break
+					}
+				}
+				refill()
+			}
+			return func() {
+				next++
+				m.Add(next, 1)
+				m.Delete(next)
+			}
+		}))
+	}
+}

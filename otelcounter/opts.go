@@ -8,6 +8,8 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
+
+	"github.com/atomiccounter/atomiccounter/internal/series"
 )
 
 // Opts describes an instrument. Only Name is required.
@@ -18,17 +20,19 @@ type Opts struct {
 	Attributes  []attribute.KeyValue // on every data point
 
 	// Counter promises that an Int64, Float64, Approx or Map only rises, and
-	// exports it as a counter. For any other type it is an error.
+	// exports it as a counter. If it falls after all, that counts as a reset. For
+	// any other type it is an error.
 	Counter bool
+
+	// MaxSeries limits the data points of a metric with keys. A key keeps its point
+	// while it lasts, and the keys that find no room are summed in one more, for
+	// overflow. Zero means 1,998, which fits the SDK's default limit of 2,000. Keep
+	// it at least 2 under the SDK's limit, which loses track of counts.
+	MaxSeries int
 }
 
-type kind int
-
-const (
-	gauge kind = iota
-	upDown
-	counter
-)
+// The SDK keeps one of its 2,000 points for its own overflow, and ours is another.
+const defaultMaxSeries = 1998
 
 // The SDK applies this rule too, but not to a Producer, and a meter that has no
 // provider yet reports nothing.
@@ -44,8 +48,37 @@ func (o Opts) check(isNil, mayCount bool) error {
 		return o.wrap(errors.New("this type cannot be a counter"))
 	case slices.ContainsFunc(o.Attributes, func(kv attribute.KeyValue) bool { return !kv.Key.Defined() }):
 		return o.wrap(errors.New("an attribute has no key"))
+	case o.MaxSeries < 0:
+		return o.wrap(errors.New("the limit on series is negative"))
 	}
 	return nil
+}
+
+// cleaned returns a copy of o that shares no slice with it, and has only valid
+// UTF-8: one bad string would make an exporter's whole message fail to marshal.
+func (o Opts) cleaned() Opts {
+	o.Description = series.Valid(o.Description)
+	o.Unit = series.Valid(o.Unit)
+	o.Attributes = appendValid(nil, o.Attributes)
+	return o
+}
+
+func appendValid(list, attributes []attribute.KeyValue) []attribute.KeyValue {
+	for _, kv := range attributes {
+		kv.Key = attribute.Key(series.Valid(string(kv.Key)))
+		switch kv.Value.Type() {
+		case attribute.STRING:
+			kv.Value = attribute.StringValue(series.Valid(kv.Value.AsString()))
+		case attribute.STRINGSLICE:
+			texts := kv.Value.AsStringSlice()
+			for i := range texts {
+				texts[i] = series.Valid(texts[i])
+			}
+			kv.Value = attribute.StringSliceValue(texts)
+		}
+		list = append(list, kv)
+	}
+	return list
 }
 
 func (o Opts) wrap(err error) error { return fmt.Errorf("otelcounter: %q: %w", o.Name, err) }
@@ -64,20 +97,4 @@ func (o Opts) metadata() (description, unit metric.InstrumentOption) {
 // attributes works on a copy, because NewSet sorts its argument.
 func (o Opts) attributes(more ...attribute.KeyValue) attribute.Set {
 	return attribute.NewSet(slices.Concat(o.Attributes, more)...)
-}
-
-func (o Opts) instrument(meter metric.Meter, k kind, suffix string) (instrument metric.Int64Observable, err error) {
-	description, unit := o.metadata()
-	switch name := o.Name + suffix; k {
-	case gauge:
-		instrument, err = meter.Int64ObservableGauge(name, description, unit)
-	case upDown:
-		instrument, err = meter.Int64ObservableUpDownCounter(name, description, unit)
-	case counter:
-		instrument, err = meter.Int64ObservableCounter(name, description, unit)
-	}
-	if err != nil {
-		return nil, o.wrap(err)
-	}
-	return instrument, nil
 }

@@ -207,12 +207,3 @@ func TestRegistrationRefuses(t *testing.T) {
 		}
 	}
 }
-
-func TestLaterKeyOfTheWrongWidthIsACollectionError(t *testing.T) {
-	m, r := new(striped.Map[string]), newRig(t)
-	r.must(otelcounter.Map(r.meter, m, opts{Name: "m"}, []string{"key"}, func(key string) []string { return strings.Split(key, " ") }))
-	m.Add("two words", 1)
-	if _, err := r.collect(0); err == nil || !strings.Contains(err.Error(), `"two words" has 2 label values`) {
-		t.Errorf("got error %v", err)
-	}
-}

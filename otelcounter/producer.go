@@ -3,6 +3,7 @@ package otelcounter
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/instrumentation"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 
+	"github.com/atomiccounter/atomiccounter/internal/export"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -34,18 +36,20 @@ type family struct {
 }
 
 type member struct {
-	histogram  *striped.Histogram
-	attributes attribute.Set
-	start      time.Time
+	stream *stream[struct{}, striped.Snapshot]
+	ledger *ledger[struct{}, striped.Snapshot]
+	start  time.Time
 }
 
-// Histogram adds h, which the program should then not Drain. Histograms may
+// Histogram adds h. Histograms may
 // share a name, with the same description and unit, if their attributes differ.
 func (p *Producer) Histogram(h *striped.Histogram, opts Opts) error {
 	if err := opts.check(h == nil, false); err != nil {
 		return err
 	}
 	h.Read() // misuse should panic here, not in a collection
+	s := newStream(opts, export.Single(export.Always(h.Read), export.Histogram), noLabels)
+	opts = s.opts
 	attributes := opts.attributes()
 
 	p.mu.Lock()
@@ -58,7 +62,7 @@ func (p *Producer) Histogram(h *striped.Histogram, opts Opts) error {
 		return opts.wrap(errors.New("the name is in use with the same attributes"))
 	}
 	f.taken[attributes.Equivalent()] = true
-	f.members = append(f.members, member{h, attributes, time.Now()})
+	f.members = append(f.members, member{s, s.newLedger(), time.Now()})
 	return nil
 }
 
@@ -85,10 +89,12 @@ func (p *Producer) Produce(context.Context) ([]metricdata.ScopeMetrics, error) {
 	for _, f := range p.families {
 		data := metricdata.Histogram[float64]{Temporality: metricdata.CumulativeTemporality}
 		for _, m := range f.members {
-			s := m.histogram.Read()
-			data.DataPoints = append(data.DataPoints, metricdata.HistogramDataPoint[float64]{
-				Attributes: m.attributes, StartTime: m.start, Time: time.Now(),
-				Bounds: s.Bounds, BucketCounts: s.Buckets, Count: s.Count, Sum: s.Sum,
+			m.stream.collect(m.ledger, func(a *export.Account[striped.Snapshot, labels]) {
+				s := a.Total
+				data.DataPoints = append(data.DataPoints, metricdata.HistogramDataPoint[float64]{
+					Attributes: a.Labels.set, StartTime: m.start, Time: time.Now(),
+					Bounds: slices.Clone(s.Bounds), BucketCounts: slices.Clone(s.Buckets), Count: s.Count, Sum: s.Sum,
+				})
 			})
 		}
 		metrics = append(metrics, metricdata.Metrics{Name: f.name, Description: f.description, Unit: f.unit, Data: data})

@@ -3,9 +3,13 @@ package promcounter
 import (
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/atomiccounter/atomiccounter/internal/series"
 )
 
 var errNil = errors.New("the metric is nil")
@@ -13,14 +17,27 @@ var errNil = errors.New("the metric is nil")
 // A family is the options of one metric name.
 type family struct {
 	prometheus.Opts
-	kind prometheus.ValueType
+	kind prometheus.ValueType // UntypedValue for a histogram
 }
 
-func describe[O Opts](opts O) family {
-	if _, ok := any(opts).(prometheus.CounterOpts); ok {
-		return family{prometheus.Opts(opts), prometheus.CounterValue}
+// describe copies the options by name, since which there are depends on the
+// version of the user's client.
+func describe[O prometheus.GaugeOpts | prometheus.CounterOpts | prometheus.HistogramOpts](opts O) family {
+	f := family{kind: prometheus.UntypedValue}
+	switch any(opts).(type) {
+	case prometheus.CounterOpts:
+		f.kind = prometheus.CounterValue
+	case prometheus.GaugeOpts:
+		f.kind = prometheus.GaugeValue
 	}
-	return family{prometheus.Opts(opts), prometheus.GaugeValue}
+	from := reflect.ValueOf(opts)
+	to := reflect.ValueOf(&f.Opts).Elem()
+	for _, field := range reflect.VisibleFields(to.Type()) {
+		if value := from.FieldByName(field.Name); field.IsExported() && value.IsValid() {
+			to.FieldByIndex(field.Index).Set(value)
+		}
+	}
+	return f
 }
 
 // with extends the name, before the _total of a counter.
@@ -35,42 +52,52 @@ func (f family) with(suffix string) family {
 
 func (f family) name() string { return prometheus.BuildFQName(f.Namespace, f.Subsystem, f.Name) }
 
+// desc has the client's own constructor make the description, so that it carries
+// every option that this version of the client has.
 func (f family) desc(labels []string) *prometheus.Desc {
-	return prometheus.V2.NewDesc(f.name(), f.Help, prometheus.UnconstrainedLabels(labels), f.ConstLabels, prometheus.WithUnit(f.Unit))
+	f.Help = series.Valid(f.Help)
+	f.dropUnitUnlessInName()
+	descs := make(chan *prometheus.Desc, 1)
+	prometheus.NewGaugeVec(prometheus.GaugeOpts(f.Opts), slices.Clone(labels)).Describe(descs)
+	return <-descs
+}
+
+// dropUnitUnlessInName protects the page: an OpenMetrics parser refuses all of it
+// if any family has a unit that its name does not end in.
+func (f *family) dropUnitUnlessInName() {
+	unit := reflect.ValueOf(&f.Opts).Elem().FieldByName("Unit")
+	if !unit.IsValid() {
+		return
+	}
+	name := f.name()
+	if f.kind == prometheus.CounterValue {
+		name = strings.TrimSuffix(name, "_total")
+	}
+	if !strings.HasSuffix(name, "_"+unit.String()) {
+		unit.SetString("")
+	}
 }
 
 func (f family) wrap(err error) error { return fmt.Errorf("promcounter: %s: %w", f.name(), err) }
 
 // invalid returns a collector that Register refuses with err.
 func (f family) invalid(err error) prometheus.Collector {
-	return &collector{desc: prometheus.NewInvalidDesc(f.wrap(err))}
+	err = f.wrap(err)
+	desc := prometheus.NewInvalidDesc(err)
+	return &collector{[]*prometheus.Desc{desc}, func(ch chan<- prometheus.Metric) {
+		ch <- prometheus.NewInvalidMetric(desc, err)
+	}}
 }
 
-// A collector has one family.
 type collector struct {
-	desc    *prometheus.Desc
-	collect func(chan<- prometheus.Metric) // called only if desc is valid
+	descs   []*prometheus.Desc
+	collect func(chan<- prometheus.Metric)
 }
 
-func (c *collector) Describe(ch chan<- *prometheus.Desc) { ch <- c.desc }
-
-func (c *collector) Collect(ch chan<- prometheus.Metric) {
-	if err := c.desc.Err(); err != nil {
-		ch <- prometheus.NewInvalidMetric(c.desc, err)
-	} else {
-		c.collect(ch)
+func (c *collector) Describe(ch chan<- *prometheus.Desc) {
+	for _, desc := range c.descs {
+		ch <- desc
 	}
 }
 
-// A pair is two collectors that register as one.
-type pair [2]prometheus.Collector
-
-func (p pair) Describe(ch chan<- *prometheus.Desc) {
-	p[0].Describe(ch)
-	p[1].Describe(ch)
-}
-
-func (p pair) Collect(ch chan<- prometheus.Metric) {
-	p[0].Collect(ch)
-	p[1].Collect(ch)
-}
+func (c *collector) Collect(ch chan<- prometheus.Metric) { c.collect(ch) }

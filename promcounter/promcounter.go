@@ -2,14 +2,17 @@
 //
 // Each function returns a collector to register. Whatever is wrong with its
 // arguments is the error of Register. A scrape only reads, so any number of
-// scrapers see the same totals, provided that the program does not Set, Swap,
-// Drain or Delete what it has declared a counter.
+// scrapers see the same totals. If the program resets a counter or a histogram,
+// or deletes a key, Prometheus misses only what was added since the last scrape.
 package promcounter
 
 import (
+	"cmp"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/export"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -21,54 +24,70 @@ type Opts interface {
 
 // Int64 exports c. Prometheus's values are float64s, and exact up to 2^53.
 func Int64[O Opts](c *atomiccounter.Int64, opts O) prometheus.Collector {
-	return single(c, describe(opts), always(c.Read))
+	return number(c, describe(opts), export.Always(c.Read))
 }
 
 // Float64 exports f.
 func Float64[O Opts](f *striped.Float64, opts O) prometheus.Collector {
-	return single(f, describe(opts), always(f.Read))
+	return number(f, describe(opts), export.Always(f.Read))
 }
 
 // Approx exports a's exact value.
 func Approx[O Opts](a *striped.Approx, opts O) prometheus.Collector {
-	return single(a, describe(opts), always(a.Read))
+	return number(a, describe(opts), export.Always(a.Read))
 }
 
 // InFlight exports g as a gauge.
 func InFlight(g *striped.InFlight, opts prometheus.GaugeOpts) prometheus.Collector {
-	return single(g, describe(opts), always(g.Read))
+	return number(g, describe(opts), export.Always(g.Read))
 }
 
 // Max exports m as a gauge, which is absent while m has observed nothing.
 func Max(m *striped.Max, opts prometheus.GaugeOpts) prometheus.Collector {
-	return single(m, describe(opts), m.Read)
+	return number(m, describe(opts), m.Read)
 }
 
 // Min exports m as a gauge, which is absent while m has observed nothing.
 func Min(m *striped.Min, opts prometheus.GaugeOpts) prometheus.Collector {
-	return single(m, describe(opts), m.Read)
+	return number(m, describe(opts), m.Read)
 }
 
 // Quota exports q as two gauges, whose names end in _used and _limit.
 func Quota(q *striped.Quota, opts prometheus.GaugeOpts) prometheus.Collector {
 	f := describe(opts)
-	return pair{single(q, f.with("_used"), always(q.Used)), single(q, f.with("_limit"), always(q.Limit))}
+	if q == nil {
+		return f.invalid(errNil)
+	}
+	q.Read() // misuse should panic here, not in a scrape
+	usedGauge, usedErr := newVector(f.with("_used"), nil, numberWriter[int64](f))
+	limitGauge, limitErr := newVector(f.with("_limit"), nil, numberWriter[int64](f))
+	if err := cmp.Or(usedErr, limitErr); err != nil {
+		return f.invalid(err)
+	}
+	return &collector{[]*prometheus.Desc{usedGauge.desc, limitGauge.desc}, func(ch chan<- prometheus.Metric) {
+		used, limit := q.Read()
+		usedGauge.send(ch, row[int64]{value: used})
+		limitGauge.send(ch, row[int64]{value: limit})
+	}}
 }
 
-func always[N int64 | float64](read func() N) func() (N, bool) {
-	return func() (N, bool) { return read(), true }
+func number[T any, N export.Number](source *T, f family, read func() (N, bool)) prometheus.Collector {
+	return single(source, f, read, numberWriter[N](f))
 }
 
 // single exports one series, when read has a value.
-func single[T any, N int64 | float64](source *T, f family, read func() (N, bool)) prometheus.Collector {
+func single[T, V any](source *T, f family, read func() (V, bool), write writer[V]) prometheus.Collector {
 	if source == nil {
 		return f.invalid(errNil)
 	}
 	read() // misuse should panic here, not in a scrape
-	desc := f.desc(nil)
-	return &collector{desc, func(ch chan<- prometheus.Metric) {
+	v, err := newVector(f, nil, write)
+	if err != nil {
+		return f.invalid(err)
+	}
+	return &collector{[]*prometheus.Desc{v.desc}, func(ch chan<- prometheus.Metric) {
 		if value, ok := read(); ok {
-			ch <- prometheus.MustNewConstMetric(desc, f.kind, float64(value))
+			v.send(ch, row[V]{value: value})
 		}
 	}}
 }

@@ -4,40 +4,74 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
+	"strconv"
+	"strings"
 )
 
 const maxBounds = 4096
 
 // LinearBounds returns count bounds for a [Histogram]: start, start+width, and
-// so on. It panics unless width is positive and count is from 1 to 4096.
+// so on. It works in decimal, so three steps of 0.1 give 0.3. It panics unless
+// start is finite, width is finite and positive, and count is from 1 to 4096.
 func LinearBounds(start, width float64, count int) []float64 {
-	if !(width > 0) {
-		panic(fmt.Sprintf("striped: LinearBounds: width is %v, want more than 0", width))
+	if !(width > 0 && isFinite(width) && isFinite(start)) {
+		panic(fmt.Sprintf("striped: LinearBounds: start is %v and width is %v, want both finite and a width of more than 0", start, width))
 	}
-	return makeBounds(count, func(i float64) float64 {
-		return start + float64(i*width) // the conversion forbids a fused multiply-add
-	})
+	bounds := makeBounds(count)
+	bound := asWritten(start)
+	step := asWritten(width)
+	for i := range bounds {
+		bounds[i], _ = bound.Float64()
+		bound.Add(bound, step)
+	}
+	return bounds
 }
 
 // ExponentialBounds returns count bounds for a [Histogram]: start, start×factor,
-// and so on. It panics unless start is positive, factor is more than 1 and count
-// is from 1 to 4096.
+// and so on. It works in decimal, so 1e-6 times 10 twice gives 1e-4. It panics
+// unless start and factor are finite, start is positive, factor is more than 1
+// and count is from 1 to 4096.
 func ExponentialBounds(start, factor float64, count int) []float64 {
-	if !(start > 0 && factor > 1) {
-		panic(fmt.Sprintf("striped: ExponentialBounds: start is %v and factor %v, want more than 0 and 1", start, factor))
+	if !(start > 0 && factor > 1 && isFinite(start) && isFinite(factor)) {
+		panic(fmt.Sprintf("striped: ExponentialBounds: start is %v and factor %v, want finite numbers of more than 0 and 1", start, factor))
 	}
-	return makeBounds(count, func(i float64) float64 { return start * math.Pow(factor, i) })
+	bounds := makeBounds(count)
+
+	// Exact products would grow by a word at each step. These are good to 70
+	// digits, so rounding to 60 restores any that has a short decimal form.
+	const bits, digits = 256, 60
+	bound := new(big.Float).SetPrec(bits).SetRat(asWritten(start))
+	step := new(big.Float).SetPrec(bits).SetRat(asWritten(factor))
+	for i := range bounds {
+		bounds[i], _ = strconv.ParseFloat(bound.Text('e', digits), 64) // +Inf if out of range
+		if isFinite(bounds[i]) {
+			bound.Mul(bound, step)
+		}
+	}
+	return bounds
 }
 
-func makeBounds(count int, bound func(i float64) float64) []float64 {
+// asWritten returns the number that a caller meant by x: its shortest decimal,
+// as for 0.1, unless x is shorter still in binary, as a power of two is.
+func asWritten(x float64) *big.Rat {
+	decimal := strconv.FormatFloat(math.Abs(x), 'e', -1, 64)
+	mantissa, _, _ := strings.Cut(strings.Replace(decimal, ".", "", 1), "e")
+	decimalBits := float64(len(mantissa)) * math.Log2(10)
+	if float64(big.NewFloat(x).MinPrec()) < decimalBits {
+		return new(big.Rat).SetFloat64(x)
+	}
+	meant, _ := new(big.Rat).SetString(strconv.FormatFloat(x, 'e', -1, 64))
+	return meant
+}
+
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+func makeBounds(count int) []float64 {
 	if count < 1 || count > maxBounds {
 		panic(fmt.Sprintf("striped: count of bounds is %d, want 1 to %d", count, maxBounds))
 	}
-	bounds := make([]float64, count)
-	for i := range bounds {
-		bounds[i] = bound(float64(i))
-	}
-	return bounds
+	return make([]float64, count)
 }
 
 // finiteBounds checks bounds, and returns them without a trailing +Inf.

@@ -19,4 +19,5 @@
 //
 // Each type is an expvar.Var and a json.Marshaler. String always returns valid
 // JSON: where a read would panic for misuse, it returns {"error":"the cause"}.
+// Float64, Max, Min and Snapshot read that JSON back; the others return an error.
 package striped

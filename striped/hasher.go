@@ -24,7 +24,7 @@ func newHasher[K comparable]() hasher[K] {
 	kind := reflect.TypeFor[K]().Kind()
 	return hasher[K]{
 		isString:  kind == reflect.String,
-		isInteger: reflect.Bool <= kind && kind <= reflect.Uintptr,
+		isInteger: isInteger(kind),
 		seed:      maphash.MakeSeed(),
 		secrets:   [...]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64()},
 	}

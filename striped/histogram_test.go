@@ -1,10 +1,12 @@
 package striped_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -137,6 +139,20 @@ func TestBadBounds(t *testing.T) {
 func TestBoundsHelpers(t *testing.T) {
 	equalSlices(t, "LinearBounds", striped.LinearBounds(-1, 0.5, 4), -1, -0.5, 0, 0.5)
 	equalSlices(t, "ExponentialBounds", striped.ExponentialBounds(0.25, 4, 3), 0.25, 1, 4)
+	equalSlices(t, "tenths", striped.LinearBounds(-0.3, 0.1, 7), -0.3, -0.2, -0.1, 0, 0.1, 0.2, 0.3)
+	equalSlices(t, "thirds", striped.LinearBounds(0, 1.0/3, 4), 0, 1.0/3, 2.0/3, 1)
+	equalSlices(t, "a factor of 1.1", striped.ExponentialBounds(0.1, 1.1, 4), 0.1, 0.11, 0.121, 0.1331)
+	equalSlices(t, "past the largest float", striped.ExponentialBounds(1e300, 1e300, 3), 1e300, inf, inf)
+	for i, bound := range striped.ExponentialBounds(1e-300, 10, 600) {
+		want, _ := strconv.ParseFloat(fmt.Sprint("1e", i-300), 64)
+		testkit.Equal(t, "a power of ten", bound, want)
+	}
+	for i, bound := range striped.ExponentialBounds(math.SmallestNonzeroFloat64, 2, 2098) {
+		testkit.Equal(t, "a power of two", bound, math.Ldexp(1, i-1074))
+	}
+	for i, bound := range striped.LinearBounds(0, 0x1p-70, 100) {
+		testkit.Equal(t, "a multiple of a power of two", bound, float64(i)*0x1p-70)
+	}
 }
 
 func TestQuantileAndMean(t *testing.T) {
@@ -145,6 +161,12 @@ func TestQuantileAndMean(t *testing.T) {
 		testkit.Equal(t, "Quantile", s.Quantile(q), want)
 	}
 	testkit.Equal(t, "Mean", s.Mean(), 25)
+
+	for count := range uint64(100) {
+		exact := striped.Snapshot{Bounds: []float64{1, 1000, 2000}, Buckets: []uint64{count + 1, 0, 99 - count, 0}, Count: 100}
+		q, _ := strconv.ParseFloat(fmt.Sprint(count+1, "e-2"), 64)
+		testkit.Equal(t, fmt.Sprint("Quantile at a bound's share of ", q), exact.Quantile(q), 1)
+	}
 
 	negative := striped.Snapshot{Bounds: []float64{-4, 4}, Buckets: []uint64{2, 2, 0}, Count: 4}
 	testkit.Equal(t, "Quantile in a negative first bucket", negative.Quantile(0.25), -4)

@@ -3,7 +3,7 @@ package striped
 import (
 	"iter"
 	"math/bits"
-	"slices"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 
@@ -27,6 +27,7 @@ type index[K comparable] struct {
 }
 
 // A table's length is a power of two, and at least slotsFor its used slots.
+// Only the empty table that a shard starts with has fewer than 8.
 type table[K comparable] []atomic.Pointer[entry[K]]
 
 // slotsFor leaves half of a large table nil, and more of a small one. There a
@@ -70,7 +71,7 @@ func (ix *index[K]) find(hash uint64, key K) (*atomic.Pointer[entry[K]], *entry[
 // The caller holds the shard's lock.
 func (ix *index[K]) insert(e *entry[K], maxKeys int64) bool {
 	s := ix.shard(e.hash)
-	s.version.Add(1)
+	e.inserted = s.version.Add(1)
 	defer s.version.Add(1)
 	for {
 		if keys := ix.keys.Load(); maxKeys > 0 && keys >= maxKeys {
@@ -121,18 +122,17 @@ func (ix *index[K]) rebuild(s *shard, current *atomic.Pointer[table[K]]) {
 	s.used = s.live
 }
 
-// all yields the entries, with no lock held. It lists each shard at one moment,
-// since a key that is deleted and added again could be met twice in a table.
+// all yields the entries, and holds no lock. It passes over those that were
+// inserted after it reached their shard, or a key that is deleted and added again
+// could be met twice.
 func (ix *index[K]) all() iter.Seq[*entry[K]] {
 	return func(yield func(*entry[K]) bool) {
-		var listed []*entry[K]
+		first := rand.N(len(ix.shards))
 		for i := range ix.shards {
-			s := &ix.shards[i]
-			s.mu.Lock()
-			listed = slices.AppendSeq(slices.Grow(listed[:0], s.live), ix.tables[i].Load().entries(ix.tombstone))
-			s.mu.Unlock()
-			for _, e := range listed {
-				if !yield(e) {
+			i = (first + i) % len(ix.shards)
+			version := ix.shards[i].version.Load()
+			for e := range ix.tables[i].Load().entries(ix.tombstone) {
+				if e.inserted <= version && !yield(e) {
 					return
 				}
 			}
@@ -151,11 +151,22 @@ func (t table[K]) place(e, tombstone *entry[K]) *entry[K] {
 	}
 }
 
+// entries visits t a cache line at a time, in a random order. In the order of the
+// slots, a caller that deleted the first few again and again would leave the
+// survivors crowded together, and probes among them long.
 func (t table[K]) entries(tombstone *entry[K]) iter.Seq[*entry[K]] {
 	return func(yield func(*entry[K]) bool) {
-		for i := range t {
-			if e := t[i].Load(); e != nil && e != tombstone && !yield(e) {
-				return
+		const slotsInLine = 8
+		lines := uint(len(t)) / slotsInLine
+		line := rand.Uint()
+		stride := rand.Uint() | 1 // odd, so it reaches each of a power of two
+		for range lines {
+			line = (line + stride) & (lines - 1)
+			for i := range uint(slotsInLine) {
+				e := t[line*slotsInLine+i].Load()
+				if e != nil && e != tombstone && !yield(e) {
+					return
+				}
 			}
 		}
 	}

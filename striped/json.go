@@ -28,7 +28,7 @@ func (a *Approx) String() string { return render(func() string { return formatIn
 // String returns a JSON object with the members limit and used.
 func (q *Quota) String() string {
 	return render(func() string {
-		limit, used := q.read()
+		used, limit := q.Read()
 		return fmt.Sprintf(`{"limit":%d,"used":%d}`, limit, used)
 	})
 }
@@ -44,16 +44,14 @@ func (s Snapshot) String() string {
 }
 
 // String returns a JSON object with a member for each key, named as fmt.Sprint
-// prints it. Invalid UTF-8 is replaced, and keys that then have the same name are
-// summed. An Overflow other than zero is added to the member "(overflow)".
+// prints it, except that a pointer with no String method is named by its address.
+// Invalid UTF-8 is replaced, and keys that then have the same name are summed. An
+// Overflow other than zero is added to the member "(overflow)".
 func (m *Map[K]) String() string {
 	return render(func() string {
 		var name [1]string
 		all, _ := series.Collect(m.All(), m.Len(), 1, func(key K) []string {
-			var ok bool
-			if name[0], ok = any(key).(string); !ok {
-				name[0] = fmt.Sprint(key)
-			}
+			name[0] = series.Name(key)
 			return name[:]
 		})
 		if overflow := m.Overflow(); overflow != 0 {
@@ -102,7 +100,7 @@ func (m *Map[K]) MarshalJSON() ([]byte, error) { return []byte(m.String()), nil 
 func render(read func() string) (text string) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			text = `{"error":` + string(appendQuoted(nil, fmt.Sprint(cause))) + "}"
+			text = `{"error":` + string(appendQuoted(nil, series.Name(cause))) + "}"
 		}
 	}()
 	return read()

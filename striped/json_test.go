@@ -3,7 +3,9 @@ package striped_test
 import (
 	"encoding/json"
 	"expvar"
+	"fmt"
 	"net/http/httptest"
+	"reflect"
 	"testing"
 
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
@@ -70,4 +72,27 @@ func TestStringIsJSON(t *testing.T) {
 	var vars struct{ Striped map[string]any }
 	testkit.Equal(t, "the page's error", json.Unmarshal(page.Body.Bytes(), &vars), nil)
 	testkit.Equal(t, "a value on the page", vars.Striped["0.1"], 0.1)
+}
+
+type backend struct{ secrets map[string]string }
+
+type namedBackend struct{ backend }
+
+func (*namedBackend) String() string { return "named" }
+
+func TestKeysPointerIsNotFollowed(t *testing.T) {
+	private := backend{map[string]string{"password": "hunter2"}}
+	type holder struct{ B any }
+	for key, want := range map[any]string{
+		&private:                  fmt.Sprintf("%p", &private),
+		&private.secrets:          fmt.Sprintf("%p", &private.secrets),
+		holder{&private}:          fmt.Sprintf("{%p}", &private),
+		&namedBackend{private}:    "named",
+		reflect.ValueOf(&private): "<*striped_test.backend Value>",
+		(*backend)(nil):           "<nil>",
+	} {
+		var got map[string]int
+		testkit.Equal(t, "the error", json.Unmarshal([]byte(keyed(9, key).String()), &got), nil)
+		testkit.Equal(t, fmt.Sprintf("%q in %v", want, got), got[want], 1)
+	}
 }

@@ -29,10 +29,11 @@ type Map[K comparable] struct {
 // takes a column only while linked and under its shard's lock, so that no cell
 // appears after the seals.
 type entry[K comparable] struct {
-	hash  uint64
-	cells cell.Set[atomic.Int64]
-	key   K
-	spill atomic.Int64 // the adds made under the shard's lock
+	hash     uint64
+	inserted uint64 // its shard's version then
+	cells    cell.Set[atomic.Int64]
+	key      K
+	spill    atomic.Int64 // the adds made under the shard's lock
 }
 
 // An add that would leave this value in a cell goes to spill instead.
@@ -49,7 +50,7 @@ func NewMap[K comparable](maxKeys int) *Map[K] {
 
 // Add adds n to key's total, creating the key if need be. If the key is new and
 // the map is full, or if the key is unequal to itself, as NaN is, n goes to
-// Overflow instead.
+// Overflow instead. A new key's strings are copied.
 func (m *Map[K]) Add(key K, n int64) {
 	ix := m.index.Load()
 	if ix == nil {
@@ -94,7 +95,7 @@ func (m *Map[K]) addLocked(ix *index[K], hash uint64, key K, n int64) bool {
 	_, e := ix.find(hash, key)
 	isNew := e == nil
 	if isNew {
-		e = &entry[K]{hash: hash, key: key}
+		e = &entry[K]{hash: hash, key: ownCopy(key)}
 	}
 	e.cells.Reach(atomiccounter.ProcID(), 1)
 	e.spill.Add(n)
@@ -167,6 +168,9 @@ func (m *Map[K]) Len() int {
 	}
 	return 0
 }
+
+// MaxKeys returns the limit that NewMap was given, or 0 if there is none.
+func (m *Map[K]) MaxKeys() int { return int(m.maxKeys) }
 
 // Overflow returns the sum of the adds that no key took.
 func (m *Map[K]) Overflow() int64 { return m.overflow.Read() }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"sync/atomic"
 	"testing"
+	"unsafe"
 
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
@@ -170,4 +171,28 @@ func TestDeletedKeysReturnTheirMemory(t *testing.T) {
 		t.Errorf("%d bytes are still held", left)
 	}
 	runtime.KeepAlive(&m)
+}
+
+func TestNewKeysStringsAreCopied(t *testing.T) {
+	type name string
+	type nested struct {
+		id    [4]byte
+		names [2]name
+		extra any
+	}
+	testKeyIsCopied(t, func(s string) string { return s })
+	testKeyIsCopied(t, func(s string) label { return label{s, 1} })
+	testKeyIsCopied(t, func(s string) any { return name(s) })
+	testKeyIsCopied(t, func(s string) nested { return nested{names: [2]name{1: name(s)}, extra: label{s, 2}} })
+}
+
+func testKeyIsCopied[K comparable](t *testing.T, key func(string) K) {
+	buffer := []byte("first")
+	var m striped.Map[K]
+	m.Add(key(unsafe.String(&buffer[0], len(buffer))), 1)
+	copy(buffer, "later")
+	testkit.Equal(t, "Read", m.Read(key("first")), 1)
+	for got := range m.All() {
+		testkit.Equal(t, "the key", got, key("first"))
+	}
 }

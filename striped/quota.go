@@ -115,17 +115,18 @@ func (q *Quota) releaseLocked(n int64) bool {
 
 // Used returns the number of units in use at one moment during the call.
 func (q *Quota) Used() int64 {
-	_, used := q.read()
+	used, _ := q.Read()
 	return used
 }
 
-// read returns the limit and the use at one moment.
-func (q *Quota) read() (limit, used int64) {
+// Read returns the units in use and the limit, as they stood together at one
+// moment during the call.
+func (q *Quota) Read() (used, limit int64) {
 	q.check()
 	q.beginMove()
 	defer q.endMove()
 	q.closeCaches()
-	return q.limit.Load(), q.outsidePool()
+	return q.outsidePool(), q.limit.Load()
 }
 
 // Limit returns the limit.

@@ -79,6 +79,7 @@ func TestMisusePanicsWithItsCause(t *testing.T) {
 		"batch is 0":      {func() { striped.NewApprox(0) }},
 		"maxKeys is 0":    {func() { striped.NewMap[int](0) }},
 		"width is 0":      {func() { striped.LinearBounds(0, 0, 3) }},
+		"finite":          {func() { striped.LinearBounds(nan, 1, 3) }, func() { striped.ExponentialBounds(1, inf, 3) }},
 		"factor 1":        {func() { striped.ExponentialBounds(1, 1, 3) }},
 		"start is 0":      {func() { striped.ExponentialBounds(0, 2, 3) }},
 		"want 1 to 4096":  {func() { striped.LinearBounds(0, 1, 0) }, func() { striped.ExponentialBounds(1, 2, 1<<30) }},

@@ -102,7 +102,7 @@ var mutations = []mutation{
 	{"SetLimit leaves caches open", "striped/quota.go", "q.closeCaches()\n\tq.pool.Add", "q.pool.Add", "QuotaMatchesModel"},
 	{"Quota misses a surplus in the pool", "striped/quota_cache.go", "if pool <= limit {", "if true {", "RacingSetLimit"},
 	{"Limit is not locked", "striped/quota.go", "q.lock.Lock() // SetLimit changes the pool first\n\tdefer q.lock.Unlock()", "", "LimitCovers"},
-	{"Quota.String reads twice", "striped/json.go", "limit, used := q.read()", "limit, used := q.Limit(), q.Used()", "StringIsOneState"},
+	{"Quota.String reads twice", "striped/json.go", "used, limit := q.Read()", "limit, used := q.Limit(), q.Used()", "StringIsOneState"},
 	{"Histogram readers overlap", "striped/histogram.go", "h.readers.Lock()\n\tdefer h.readers.Unlock()", "", "StraddleADrain"},
 	{"Approx ignores falls", "striped/approx.go", " || lag <= -a.batch", "", "ApproxMatchesModel"},
 	{"Approx flushes plainly", "striped/approx.go", "a.estimate.Add(lag)", "cell.OwnerAdd(&a.estimate, lag)", "ApproxLosesNothing"},

@@ -36,6 +36,5 @@ jobs:
       - run: go test -race ./...
         if: matrix.runner != 'windows-11-arm' # Go has no race detector there
       - run: go test -C promcounter ./... && go test -C otelcounter ./...
-        if: matrix.go == 'stable'
       - run: go run -C verify ./soak -time 1m
       - run: go run ./cmd/counterbench -all

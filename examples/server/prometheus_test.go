@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"os/exec"
@@ -19,7 +20,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/promcounter"
+	"github.com/atomiccounter/atomiccounter/striped"
 )
 
 var requireTools = flag.Bool("require-tools", false, "fail, not skip, without wrk, prometheus and promtool")
@@ -73,14 +79,45 @@ func startPrometheus(t *testing.T, target string) (query func(string) string) {
 	}
 }
 
-func TestPrometheusSeesEveryRequest(t *testing.T) {
+func needTools(t *testing.T) {
 	for _, tool := range []string{"wrk", "prometheus", "promtool"} {
-		if _, err := exec.LookPath(tool); err != nil && *requireTools {
+		_, err := exec.LookPath(tool)
+		if err != nil && *requireTools {
 			t.Fatal(err)
-		} else if err != nil {
+		}
+		if err != nil {
 			t.Skip(err)
 		}
 	}
+}
+
+// The server refuses a whole OpenMetrics page for one unit that is out of place.
+func TestPrometheusParsesOpenMetricsWithUnits(t *testing.T) {
+	needTools(t)
+	t.Parallel()
+	sent := striped.NewMap[string](1)
+	sent.Add("a", 7)
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(
+		promcounter.Map(sent, prometheus.CounterOpts{Name: "sent_bytes_total", Unit: "bytes"},
+			[]string{"peer"}, func(peer string) []string { return []string{peer} }),
+		promcounter.Quota(striped.NewQuota(1), prometheus.GaugeOpts{Name: "held_bytes", Unit: "bytes"}),
+	)
+	handler := promhttp.HandlerFor(registry, promhttp.HandlerOpts{EnableOpenMetrics: true})
+	target := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Set("Accept", "application/openmetrics-text; version=1.0.0")
+		handler.ServeHTTP(w, r)
+	}))
+	defer target.Close()
+
+	query := startPrometheus(t, strings.TrimPrefix(target.URL, "http://"))
+	testkit.Eventually(t, "Prometheus scrapes", func() bool { return query("up") != "" })
+	testkit.Equal(t, "up", query("up"), "1")
+	testkit.Equal(t, "sent_bytes_total", query("sent_bytes_total"), "7")
+}
+
+func TestPrometheusSeesEveryRequest(t *testing.T) {
+	needTools(t)
 	const connections = 32
 	url, before := start(t, connections), served.Load()
 	query := startPrometheus(t, strings.TrimPrefix(url, "http://"))

@@ -177,3 +177,22 @@ func NoAllocs(t *testing.T, what string, f func()) {
 	t.Helper()
 	Equal(t, "allocations in "+what, testing.AllocsPerRun(100, f), 0)
 }
+
+// OverRelease gives a quota back one unit more than was taken, where a cache hides
+// it. Whether one does depends on the scheduler, so it tries until it does.
+func OverRelease(q interface {
+	TryAcquire(int64) bool
+	Release(int64)
+}) {
+	hidden := func() bool {
+		defer func() { _ = recover() }()
+		for range 5000 {
+			q.TryAcquire(1)
+			q.Release(1)
+		}
+		q.Release(1)
+		return true
+	}
+	for !hidden() {
+	}
+}

@@ -1,0 +1,73 @@
+package export
+
+import (
+	"math"
+	"slices"
+
+	"github.com/atomiccounter/atomiccounter/striped"
+)
+
+// A Number is the reading of a counter or a gauge.
+type Number interface{ int64 | float64 }
+
+// Level is the rule for amounts that can fall: a series is the sum of its keys.
+func Level[N Number]() Rule[N] {
+	return Rule[N]{Add: func(total, _, now N) N { return total + now }}
+}
+
+// Counter is the rule for amounts that only rise. A fall is a reset, as in
+// Prometheus, so a total never falls. A reading that is not finite adds nothing.
+func Counter[N Number]() Rule[N] {
+	return Rule[N]{Counts: true, Add: func(total, before, now N) N {
+		switch {
+		case !finite(now):
+			return total
+		case now < before || !finite(before):
+			return total + max(0, now)
+		}
+		return advance(total, before, now)
+	}}
+}
+
+// advance adds now-before to total. If the key is all that the series has ever
+// had, it does so without rounding.
+func advance[N Number](total, before, now N) N {
+	if total == before {
+		return now
+	}
+	return total + (now - before)
+}
+
+func finite[N Number](n N) bool { return math.Abs(float64(n)) <= math.MaxFloat64 }
+
+// Histogram is the rule for histograms. If any bucket has fallen, the program has
+// drained the histogram, and all that it holds is new.
+var Histogram = Rule[striped.Snapshot]{Counts: true, Add: addHistogram}
+
+func addHistogram(total, before, now striped.Snapshot) striped.Snapshot {
+	if total.Buckets == nil {
+		total.Bounds = now.Bounds
+		total.Buckets = make([]uint64, len(now.Buckets))
+	}
+	total.Buckets = slices.Clone(total.Buckets)
+	if !isPartOf(before, now) {
+		before = striped.Snapshot{Buckets: make([]uint64, len(now.Buckets))}
+	}
+	for i, n := range now.Buckets {
+		// Should the bounds differ, this is the first bucket that is sure to hold them.
+		to := len(total.Bounds)
+		if i < len(now.Bounds) {
+			to, _ = slices.BinarySearch(total.Bounds, now.Bounds[i])
+		}
+		total.Buckets[to] += n - before.Buckets[i]
+	}
+	if now.Count > before.Count {
+		total.Count += now.Count - before.Count
+		total.Sum = advance(total.Sum, before.Sum, now.Sum)
+	}
+	return total
+}
+
+func isPartOf(before, now striped.Snapshot) bool {
+	return slices.EqualFunc(before.Buckets, now.Buckets, func(b, n uint64) bool { return b <= n })
+}

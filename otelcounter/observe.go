@@ -1,0 +1,81 @@
+package otelcounter
+
+import (
+	"context"
+	"sync"
+	"unsafe"
+
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/atomiccounter/atomiccounter/internal/export"
+)
+
+type kind int
+
+const (
+	gauge kind = iota
+	upDown
+	counter
+)
+
+// An instrument is an observable instrument of either type of number.
+type instrument[N export.Number] struct {
+	metric.Observable
+	observe func(metric.Observer, N, []metric.ObserveOption)
+}
+
+func newInstrument[N export.Number](meter metric.Meter, opts Opts, k kind) (instrument[N], error) {
+	if _, isFloat := any(N(0)).(float64); isFloat {
+		floats, err := floatInstrument(meter, opts, k)
+		return instrument[N]{floats, func(o metric.Observer, n N, options []metric.ObserveOption) {
+			o.ObserveFloat64(floats, float64(n), options...)
+		}}, err
+	}
+	integers, err := integerInstrument(meter, opts, k)
+	return instrument[N]{integers, func(o metric.Observer, n N, options []metric.ObserveOption) {
+		o.ObserveInt64(integers, int64(n), options...)
+	}}, err
+}
+
+func integerInstrument(meter metric.Meter, opts Opts, k kind) (metric.Int64Observable, error) {
+	description, unit := opts.metadata()
+	switch k {
+	case gauge:
+		return meter.Int64ObservableGauge(opts.Name, description, unit)
+	case upDown:
+		return meter.Int64ObservableUpDownCounter(opts.Name, description, unit)
+	}
+	return meter.Int64ObservableCounter(opts.Name, description, unit)
+}
+
+func floatInstrument(meter metric.Meter, opts Opts, k kind) (metric.Float64Observable, error) {
+	description, unit := opts.metadata()
+	switch k {
+	case gauge:
+		return meter.Float64ObservableGauge(opts.Name, description, unit)
+	case upDown:
+		return meter.Float64ObservableUpDownCounter(opts.Name, description, unit)
+	}
+	return meter.Float64ObservableCounter(opts.Name, description, unit)
+}
+
+// observe registers s on meter. Its callback never returns an error, since the
+// SDK would then drop every metric of that collection.
+func observe[K comparable, N export.Number](meter metric.Meter, s *stream[K, N], k kind) (metric.Registration, error) {
+	in, err := newInstrument[N](meter, s.opts, k)
+	if err != nil {
+		return nil, s.opts.wrap(err)
+	}
+	var mu sync.Mutex
+	ledgers := map[unsafe.Pointer]*ledger[K, N]{}
+	return meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+		reader := readerOf(o)
+		mu.Lock()
+		defer mu.Unlock()
+		if ledgers[reader] == nil {
+			ledgers[reader] = s.newLedger()
+		}
+		s.collect(ledgers[reader], func(a *export.Account[N, labels]) { in.observe(o, a.Total, a.Labels.options) })
+		return nil
+	}, in.Observable)
+}

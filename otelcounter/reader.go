@@ -1,0 +1,40 @@
+package otelcounter
+
+import (
+	"reflect"
+	"unsafe"
+
+	"go.opentelemetry.io/otel/metric"
+)
+
+// readerOf identifies the SDK reader that a callback is running for.
+//
+// Each reader needs a ledger of its own. The SDK takes a delta from the last value
+// that this reader saw, so a series that went and came back between two of its
+// collections must carry on for it, and start afresh for a reader that saw it go.
+//
+// The API does not say which reader is collecting, but the SDK's observer points
+// to its pipeline, behind a wrapper if the meter is the global one. For any other
+// observer the result is nil, and its readers share a ledger.
+func readerOf(observer metric.Observer) unsafe.Pointer {
+	v := reflect.ValueOf(observer)
+	for {
+		for v.Kind() == reflect.Interface || v.Kind() == reflect.Pointer {
+			v = v.Elem()
+		}
+		if v.Kind() != reflect.Struct {
+			return nil
+		}
+		switch v.Type().PkgPath() {
+		case "go.opentelemetry.io/otel/internal/global":
+			v = v.FieldByName("obs")
+		case "go.opentelemetry.io/otel/sdk/metric":
+			if pipeline := v.FieldByName("pipe"); pipeline.Kind() == reflect.Pointer {
+				return pipeline.UnsafePointer()
+			}
+			return nil
+		default:
+			return nil
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package striped_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/striped"
+)
+
+// unmarshallers are the JSON packages that this build has.
+var unmarshallers = map[string]func([]byte, any) error{"v1": json.Unmarshal}
+
+type stored struct {
+	Counts    [3]atomiccounter.Int64
+	Sums      [7]striped.Float64
+	Peaks     [3]striped.Max
+	Troughs   [2]striped.Min
+	Snapshots [4]striped.Snapshot
+}
+
+// JSON version 1, as commit c2a5a05 marshals a stored. It must read for good.
+const version1 = `{"Counts":[0,-9223372036854775808,9007199254740993],` +
+	`"Sums":[0,0.1,-1e+300,5e-324,"+Inf","-Inf","NaN"],` +
+	`"Peaks":[null,-9223372036854775808,9223372036854775807],"Troughs":[null,0],` +
+	`"Snapshots":[{"bounds":[],"buckets":[],"count":0,"sum":0},` +
+	`{"bounds":[1e-07,2.5],"buckets":[0,18446744073709551615,0],"count":18446744073709551615,"sum":2},` +
+	`{"bounds":[1],"buckets":[0,1],"count":1,"sum":"+Inf"},{"bounds":[],"buckets":[1],"count":1,"sum":"NaN"}]}`
+
+func TestVersion1ReadsWhole(t *testing.T) {
+	for name, unmarshal := range unmarshallers {
+		var s stored
+		s.Sums[0].Add(9) // what was there is replaced
+		s.Peaks[0].Observe(9)
+		s.Peaks[1].Observe(9)
+		testkit.Equal(t, name+"'s error", unmarshal([]byte(version1), &s), nil)
+		testkit.Equal(t, "a count", s.Counts[2].Read(), 1<<53+1)
+		testkit.Equal(t, "a sum", s.Sums[1].Read(), 0.1)
+		testkit.Equal(t, "a snapshot's sum", s.Snapshots[2].Sum, inf)
+		again, err := json.Marshal(&s)
+		testkit.Equal(t, "Marshal's error", err, nil)
+		testkit.Equal(t, name+"'s round trip", string(again), version1)
+	}
+}
+
+func TestUnmarshalRefusesAndChangesNothing(t *testing.T) {
+	const misused = `{"error":"striped: a Histogram must be made by NewHistogram"}`
+	snapshot := newHistogram(1).Read()
+	for _, c := range []struct {
+		into  fmt.Stringer
+		texts []string
+	}{
+		{float(1), []string{`"1"`, `"Inf"`, `1e999`, `[]`, misused}},
+		{after(new(striped.Max), func(m *striped.Max) { m.Observe(1) }), []string{`1.5`, `"1"`, `9223372036854775808`}},
+		{new(striped.Min), []string{`{}`}},
+		{&snapshot, []string{`{}`, `3`, misused, `{"bounds":[null],"buckets":[1,0],"count":1,"sum":0}`, `{"bounds":[],"buckets":[-1],"count":1,"sum":0}`}},
+		{new(striped.InFlight), []string{`1`}},
+		{striped.NewApprox(1), []string{`1`}},
+		{striped.NewQuota(1), []string{`{"limit":9,"used":2}`}},
+		{newHistogram(1), []string{snapshot.String()}},
+		{new(striped.Map[string]), []string{`{"a":1}`, `{}`}},
+	} {
+		before := c.into.String()
+		for name, unmarshal := range unmarshallers {
+			for _, text := range c.texts {
+				err := unmarshal([]byte(text), c.into)
+				if err == nil || !strings.Contains(err.Error(), "striped: ") {
+					t.Errorf("%s: %s into a %T gave error %v", name, text, c.into, err)
+				}
+				testkit.Equal(t, "the value", c.into.String(), before)
+			}
+		}
+	}
+}
