@@ -33,8 +33,9 @@ func TestLineSizeLaysOutTheRows(t *testing.T) {
 				testkit.Equal(t, "Read", counters[i].Read(), 1600)
 				top := counters[i].shared.Load().cells.Tallest()
 				own(unsafe.Pointer(top), -1)
-				for p := 0; top.Has(p); p++ {
-					own(unsafe.Pointer(top.Cell(p)), p)
+				for p := range top.Rows() {
+					cell := top.Find(p)
+					own(unsafe.Pointer(cell), p)
 				}
 			}
 		})

@@ -11,7 +11,10 @@ import (
 // slowing each other down. It wraps around as an int64 does. The package
 // documentation says what its methods promise about order.
 //
-// The zero value is a counter at zero. Like an atomic.Int64, an Int64 should
+// It starts as one shared word, and takes a cell for each P once it is added to
+// often. The zero value is a counter at zero.
+//
+// Like an atomic.Int64, an Int64 should
 // not be copied, and go vet reports copies. Reset it with Set: assigning to a
 // counter that is in use is a data race, and can disconnect it for good.
 type Int64 struct {
@@ -24,13 +27,14 @@ type Int64 struct {
 	shared atomic.Pointer[state]
 }
 
-// state is a counter's value: base plus every cell.
+// state is a counter's value: the base, plus every cell, plus every Local's cell.
 type state struct {
+	base  atomic.Int64           // takes the adds that find no cell
 	cells cell.Set[atomic.Int64] // each written only by the P that owns it
 
-	// Swap writes these, under cells.Mutex.
-	base       atomic.Int64
-	generation atomic.Uint64 // odd while a Swap is under way
+	// These are written under the cells' lock.
+	locals     atomic.Pointer[localCell] // the first of a list
+	generation atomic.Uint64             // odd while a Swap or a Local's Close is under way
 }
 
 // MakeInt64 returns a counter at zero. It differs from the zero value only in
@@ -41,8 +45,8 @@ func MakeInt64() (c Int64) {
 }
 
 // Add adds n to the counter. It is not a synchronising operation: it orders
-// none of the caller's other reads and writes. The first Add, and the first
-// after GOMAXPROCS has risen, may allocate and briefly take a lock.
+// none of the caller's other reads and writes. It allocates the first time,
+// when the counter turns hot, and after GOMAXPROCS has risen.
 func (c *Int64) Add(n int64) { add(c, n) }
 
 // Inc is Add(1).
@@ -64,6 +68,7 @@ func (c *Int64) Read() int64 {
 		for word := range s.cells.All() { // s.sum would not inline
 			value += word.Load()
 		}
+		value += s.sumOfLocals()
 		if s.generation.Load() == generation {
 			return value
 		}
@@ -79,29 +84,42 @@ func (c *Int64) Set(n int64) { c.Swap(n) }
 // one at a time, and each happens before any Read or Swap that observes it.
 func (c *Int64) Swap(n int64) int64 {
 	s := c.state()
-	mu := s.cells.Mutex()
-	mu.Lock()
-	defer mu.Unlock()
-
-	s.generation.Add(1)
+	s.beginChange()
 	sum := s.sum()
 	old := s.base.Swap(n-sum) + sum
-	s.generation.Add(1)
+	s.endChange()
 	return old
+}
+
+// beginChange takes the lock, and tells Read not to trust what it sums.
+func (s *state) beginChange() {
+	s.cells.Lock()
+	s.generation.Add(1)
+}
+
+func (s *state) endChange() {
+	s.generation.Add(1)
+	s.cells.Unlock()
 }
 
 // readLocked is Read for one that met a Swap. It waits instead of retrying, so
 // a stream of Swaps cannot starve it.
 func (s *state) readLocked() int64 {
-	mu := s.cells.Mutex()
-	mu.Lock()
-	defer mu.Unlock()
+	s.cells.Lock()
+	defer s.cells.Unlock()
 	return s.base.Load() + s.sum()
 }
 
 func (s *state) sum() (sum int64) {
 	for word := range s.cells.All() {
 		sum += word.Load()
+	}
+	return sum + s.sumOfLocals()
+}
+
+func (s *state) sumOfLocals() (sum int64) {
+	for local := s.locals.Load(); local != nil; local = local.next.Load() {
+		sum += local.count.Load()
 	}
 	return sum
 }
@@ -116,23 +134,27 @@ func (c *Int64) state() *state {
 // addGeneric is the generic tier's Add, and the assembly's slow path, where
 // its prologue also answers the scheduler's request to preempt.
 func addGeneric(c *Int64, n int64) {
-	if top := c.top.Load(); top != nil {
-		if p := rt.Pin(); top.Has(p) {
-			cell.OwnerAdd(top.Cell(p), n)
+	top := c.top.Load()
+	if !mayCacheTop() {
+		top = c.state().cells.Tallest()
+	}
+	if top != nil {
+		own := top.Find(rt.Pin())
+		if own != nil {
+			cell.OwnerAdd(own, n)
 			rt.Unpin()
 			return
 		}
 		rt.Unpin()
 	}
-	c.addUncached(n)
-}
 
-// addUncached adds through the shared state, and refreshes the cache.
-func (c *Int64) addUncached(n int64) {
-	s := c.state()
-	cell.OwnerAdd(s.cells.Pin(1), n)
-	rt.Unpin()
-	if mayCacheTop() {
-		c.top.Store(s.cells.Tallest())
+	s := c.shared.Load()
+	if s == nil { // state would not inline
+		s = c.state()
+	}
+	cell.BaseAdd(&s.base, n)
+	s.cells.Warm(0)
+	if tallest := s.cells.Tallest(); tallest != nil && mayCacheTop() {
+		c.top.Store(tallest)
 	}
 }

@@ -225,6 +225,27 @@ func copyOf(c *atomiccounter.Int64) *atomiccounter.Int64 {
 	return copied
 }
 
+// Each counter turns hot in the middle of a race between adders and a Swap.
+func TestNoAddIsLostInTurningHot(t *testing.T) {
+	testkit.SetProcs(t, 4)
+	counters := make([]atomiccounter.Int64, 2000)
+	var current, taken atomic.Int64
+	stop := testkit.Repeat(func() { taken.Add(counters[current.Load()].Swap(0)) })
+	testkit.Parallel(2, func(int) {
+		for i := range counters {
+			current.Store(int64(i))
+			for range 100 {
+				counters[i].Inc()
+			}
+		}
+	})
+	stop()
+	for i := range counters {
+		taken.Add(counters[i].Read())
+	}
+	testkit.Equal(t, "the total", taken.Load(), 2000*200)
+}
+
 func TestCopyOfMakeInt64IsTheSameCounter(t *testing.T) {
 	c := atomiccounter.MakeInt64()
 	early := copyOf(&c)
@@ -281,6 +302,9 @@ func TestDroppedCountersAreFreed(t *testing.T) {
 		counters := make([]atomiccounter.Int64, 100_000)
 		for i := range counters {
 			counters[i].Inc()
+		}
+		for i := range 20_000 * 200 { // enough to take cells
+			counters[i/200].Inc()
 		}
 		return counters
 	})

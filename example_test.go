@@ -54,3 +54,16 @@ func ExampleProcID() {
 	shard.events = append(shard.events, "started")
 	shard.Unlock()
 }
+
+// A goroutine that counts in a tight loop takes a handle of its own.
+func ExampleLocal() {
+	var packets atomiccounter.Int64
+
+	local := packets.Local()
+	defer local.Close()
+	for range 1000 {
+		local.Inc()
+	}
+	fmt.Println(packets.Read())
+	// Output: 1000
+}

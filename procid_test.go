@@ -43,21 +43,23 @@ func TestImplementation(t *testing.T) {
 	testkit.Equal(t, "Implementation", Implementation(), want)
 
 	var c Int64
-	c.Inc()
+	for range 1000 {
+		c.Inc()
+	}
 	if c.top.Load() == nil {
-		t.Error("Add left the fast path off")
+		t.Error("a loop of adds left the fast path off")
 	}
 }
 
 func TestAddWritesThePsOwnCell(t *testing.T) {
 	testkit.SetProcs(t, 16)
 	var c Int64
-	c.state().cells.Reach(15, 1)
+	c.state().cells.Grow(0)
 	c.Inc()
 	testkit.Parallel(64, func(int) {
 		for range 1000 {
 			p := rt.Pin()
-			cell := c.top.Load().Cell(p)
+			cell := c.top.Load().Find(p)
 			before := cell.Load()
 			c.Add(3)
 			added, id := cell.Load()-before, ProcID()

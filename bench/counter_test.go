@@ -23,6 +23,9 @@ func emptyCall(*int64, int64) {}
 //go:noinline
 func addPlainly(n int, word *int64) { benchkit.Repeat(n, func() { *word++ }) }
 
+//go:noinline
+func addLocally(n int, local *atomiccounter.Local) { benchkit.Repeat(n, func() { local.Inc() }) }
+
 var addOne = []impl{
 	{"ours", func() loop {
 		c := benchkit.Alone[atomiccounter.Int64]()
@@ -53,6 +56,14 @@ var addOne = []impl{
 		*c = newPinStore()
 		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
 	}},
+	{"ours-local", func() loop {
+		c := benchkit.Alone[atomiccounter.Int64]()
+		return func(n int) {
+			local := c.Local()
+			defer local.Close()
+			addLocally(n, local)
+		}
+	}},
 	{"floor-call", func() loop {
 		return func(n int) { benchkit.Repeat(n, func() { emptyCall(nil, 1) }) }
 	}},
@@ -71,7 +82,7 @@ func addMany(size int) []impl {
 	return []impl{
 		{"ours", func() loop {
 			c := make([]atomiccounter.Int64, size)
-			return warm(8*size, func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
+			return warm(min(200*size, 20_000_000), func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
 		}},
 		{"xsync", func() loop {
 			c := many(size, xsync.NewCounter)
@@ -124,7 +135,7 @@ func BenchmarkRead(b *testing.B) {
 		compareAt(b, procs, fmt.Sprint("procs=", procs), 1,
 			impl{"ours", func() loop {
 				c := benchkit.Alone[atomiccounter.Int64]()
-				c.Inc()
+				benchkit.Repeat(hotAfter, c.Inc)
 				return func(n int) { summing(n, func() int64 { return c.Read() }) }
 			}},
 			impl{"xsync", func() loop {
@@ -169,42 +180,19 @@ func BenchmarkWorldStop(b *testing.B) {
 	}
 }
 
-// useTogether has many goroutines make the first add to each counter.
-func useTogether(counters []atomiccounter.Int64) []atomiccounter.Int64 {
-	testkit.Parallel(64, func(int) {
-		for i := range counters {
-			counters[i].Inc()
-		}
-	})
-	return counters
-}
-
-func BenchmarkCounterBytes(b *testing.B) {
-	const count = 32_000
-	for _, procs := range []int{2, 64} {
-		at := func(name string, build func(count int) any) { footprint(b, procs, name, count, build) }
-		at("case=live/impl=ours", func(n int) any { return useTogether(make([]atomiccounter.Int64, n)) })
-		at("case=live/impl=xsync", func(n int) any { return many(n, xsync.NewCounter) })
-		at("case=grown-to-64/impl=ours", func(n int) any {
-			counters := useTogether(make([]atomiccounter.Int64, n))
-			runtime.GOMAXPROCS(64)
-			for range 4 {
-				useTogether(counters)
+// BenchmarkColdAdd times an add to a counter that has no cells. It takes a fresh
+// counter often enough for that, and the first add's allocation is in the figure.
+func BenchmarkColdAdd(b *testing.B) {
+	const addsEach = 120
+	compare(b, "goroutines=1", 1,
+		impl{"ours", func() loop {
+			return func(n int) {
+				for ; n > 0; n -= addsEach {
+					c := new(atomiccounter.Int64)
+					benchkit.Repeat(min(n, addsEach), func() { c.Add(1) })
+				}
 			}
-			return counters
-		})
-		at("case=dropped/impl=ours", func(n int) any {
-			useTogether(make([]atomiccounter.Int64, n))
-			return nil
-		})
-		at("case=one-survivor-a-chunk/impl=ours", func(n int) any {
-			return many(n, func() (last *atomiccounter.Int64) {
-				benchkit.Repeat(16, func() {
-					last = new(atomiccounter.Int64)
-					last.Inc()
-				})
-				return last
-			})
-		})
-	}
+		}},
+		addOne[2],
+	)
 }

@@ -8,12 +8,16 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"unsafe"
 
-	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/striped"
 )
+
+// hotAfter is enough writes to turn any value of a usual size hot.
+const hotAfter = 10_000
 
 // A loop does an operation n times. Each implementation writes its own, so
 // that its operation inlines as it would for a user.
@@ -50,7 +54,7 @@ func compareAt(b *testing.B, procs int, row string, goroutines int, impls ...imp
 // useUpOpenChunks gets rid of chunks that were sized for an earlier GOMAXPROCS.
 func useUpOpenChunks() {
 	for range 20 {
-		testkit.Parallel(4*runtime.GOMAXPROCS(0), func(int) { benchkit.Repeat(20, func() { new(atomiccounter.Int64).Inc() }) })
+		testkit.Parallel(4*runtime.GOMAXPROCS(0), func(int) { benchkit.Repeat(20, func() { striped.NewApprox(1) }) })
 	}
 }
 
@@ -127,10 +131,15 @@ func summing[T int64 | uint64 | float64](n int, read func() T) {
 func footprint(b *testing.B, procs int, name string, count int, build func(count int) any) {
 	measure := sync.OnceValue(func() float64 {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(procs))
+		useUpOpenChunks()
 		before := testkit.LiveHeap()
 		things := build(count)
 		defer runtime.KeepAlive(things)
-		return float64(max(0, testkit.LiveHeap()-before)) / float64(count)
+		held := testkit.LiveHeap() - before
+		if list, ok := things.([]any); ok { // the list is not part of what is measured
+			held -= int64(cap(list)) * int64(unsafe.Sizeof(list[0]))
+		}
+		return float64(max(0, held)) / float64(count)
 	})
 	runUntiered(b, fmt.Sprintf("procs=%d/%s", procs, name), func(b *testing.B) {
 		b.ReportMetric(measure(), "B/each")

@@ -23,16 +23,10 @@ func creating(name string, create func() any) impl {
 
 // BenchmarkCreate times construction together with first use.
 func BenchmarkCreate(b *testing.B) {
-	counters := []impl{
-		creating("ours", func() any { c := new(atomiccounter.Int64); c.Inc(); return c }),
-		creating("xsync", func() any { c := xsync.NewCounter(); c.Inc(); return c }),
-	}
-	for _, goroutines := range []int{1, 8, 2000} {
-		compare(b, fmt.Sprint("Int64/goroutines=", goroutines), goroutines, counters...)
-	}
-	compareAt(b, 64, "Int64/goroutines=2000/procs=64", 2000, counters...)
 	for _, in := range instances {
-		compare(b, in.row+"/goroutines=8", 8, creating(in.impl, in.create))
+		for _, procs := range []int{2, 256} {
+			compareAt(b, procs, fmt.Sprint(in.row, "/procs=", procs), 1, creating(in.impl, func() any { return in.create(1) }))
+		}
 	}
 	compare(b, "Stack/goroutines=8", 8, creating("ours", func() any { s := new(stack.Stack[int]); s.Push(1); return s }))
 	compare(b, "Queue/goroutines=8", 8,
@@ -104,7 +98,7 @@ func BenchmarkCold(b *testing.B) {
 	const size = 100_000
 	compare(b, "Histogram/instances=100000", 8,
 		impl{"ours", func() loop {
-			h := many(size, usedHistogram)
+			h := many(size, newHistogram)
 			return func(n int) { scatter(n, size, seed(), func(i int) { h[i].Observe(0.1) }) }
 		}},
 		impl{"prometheus", func() loop {

@@ -61,15 +61,14 @@ func (m *sharedMax) Observe(v int64) {
 	}
 }
 
-// rising calls observe with a cheap clock: it is set once in 64 calls, and
-// counts up in between. Whichever core is behind has nothing to write.
-func rising(n int, observe func(int64)) {
-	var now int64
-	for i := range n {
-		if now++; i%64 == 0 {
-			now = rt.Nanotime()
-		}
-		observe(now)
+// A cheapClock reads the real one once in 64 ticks, and counts up in between.
+// Whichever core is behind has nothing to write.
+type cheapClock struct{ now int64 }
+
+func (c *cheapClock) tick(i int) {
+	c.now++
+	if i%64 == 0 {
+		c.now = rt.Nanotime()
 	}
 }
 
@@ -77,11 +76,23 @@ func BenchmarkMax(b *testing.B) {
 	compareWriters(b, "values=rising",
 		impl{"ours", func() loop {
 			m := benchkit.Alone[striped.Max]()
-			return func(n int) { rising(n, func(v int64) { m.Observe(v) }) }
+			return func(n int) {
+				var clock cheapClock
+				for i := range n {
+					clock.tick(i)
+					m.Observe(clock.now)
+				}
+			}
 		}},
 		impl{"cas", func() loop {
 			m := benchkit.Alone[sharedMax]()
-			return func(n int) { rising(n, func(v int64) { m.Observe(v) }) }
+			return func(n int) {
+				var clock cheapClock
+				for i := range n {
+					clock.tick(i)
+					m.Observe(clock.now)
+				}
+			}
 		}},
 	)
 	compareWriters(b, "values=timestamps",
@@ -310,13 +321,25 @@ func BenchmarkStripedRead(b *testing.B) {
 		}
 		ours := func(row string, setup func() func()) { at(row, timing("ours", setup)) }
 		at("Float64.Read",
-			timing("ours", func() func() { f := new(striped.Float64); f.Add(1); return func() { f.Read() } }),
+			timing("ours", func() func() {
+				f := new(striped.Float64)
+				benchkit.Repeat(hotAfter, func() { f.Add(1) })
+				return func() { f.Read() }
+			}),
 			timing("expvar", func() func() { f := new(expvar.Float); return func() { f.Value() } }))
-		ours("Float64.Swap", func() func() { f := new(striped.Float64); f.Add(1); return func() { f.Swap(0) } })
+		ours("Float64.Swap", func() func() {
+			f := new(striped.Float64)
+			benchkit.Repeat(hotAfter, func() { f.Add(1) })
+			return func() { f.Swap(0) }
+		})
 		ours("Max.Read", func() func() { m := new(striped.Max); m.Observe(1); return func() { m.Read() } })
 		ours("Min.Observe+Drain", func() func() { m := new(striped.Min); return func() { m.Observe(1); m.Drain() } })
 		at("InFlight.Read",
-			timing("ours", func() func() { g := new(striped.InFlight); g.Inc(); return func() { g.Read() } }),
+			timing("ours", func() func() {
+				g := new(striped.InFlight)
+				benchkit.Repeat(hotAfter, g.Inc)
+				return func() { g.Read() }
+			}),
 			timing("xsync", func() func() { g := xsync.NewCounter(); return func() { g.Value() } }))
 		at("Histogram.Read",
 			timing("ours", func() func() { h := usedHistogram(); return func() { h.Read() } }),
@@ -336,35 +359,6 @@ func BenchmarkStripedRead(b *testing.B) {
 
 func usedHistogram() *striped.Histogram {
 	h := must(striped.NewHistogram(prometheus.DefBuckets))
-	h.Observe(1)
+	benchkit.Repeat(hotAfter, func() { h.Observe(1) })
 	return h
-}
-
-// instances makes one of each type and of its peers, and uses it once.
-var instances = []struct {
-	row, impl string
-	create    func() any
-}{
-	{"Float64", "ours", func() any { f := new(striped.Float64); f.Add(1); return f }},
-	{"Float64", "prometheus", func() any { return prometheus.NewCounter(prometheus.CounterOpts{Name: "f"}) }},
-	{"Float64", "expvar", func() any { return new(expvar.Float) }},
-	{"Max", "ours", func() any { m := new(striped.Max); m.Observe(1); return m }},
-	{"InFlight", "ours", func() any { g := new(striped.InFlight); g.Inc(); return g }},
-	{"InFlight", "xsync", func() any { return xsync.NewCounter() }},
-	{"Histogram", "ours", func() any { return usedHistogram() }},
-	{"Histogram", "prometheus", func() any { return prometheus.NewHistogram(prometheus.HistogramOpts{Name: "h"}) }},
-	{"Quota", "ours", func() any { q := striped.NewQuota(10_000); q.TryAcquire(1); return q }},
-	{"Quota", "semaphore", func() any { return semaphore.NewWeighted(10_000) }},
-	{"Approx", "ours", func() any { return striped.NewApprox(8) }},
-	{"Approx", "xsync", func() any { return xsync.NewCounter() }},
-	{"Map", "ours", func() any { m := new(striped.Map[string]); m.Add("key", 1); return m }},
-	{"Map", "xsync", func() any { m := newXsyncMap(); m.Add("key", 1); return m }},
-}
-
-func BenchmarkStripedBytes(b *testing.B) {
-	for _, procs := range []int{2, 64} {
-		for _, in := range instances {
-			footprint(b, procs, in.row+"/impl="+in.impl, 4000, func(n int) any { return many(n, in.create) })
-		}
-	}
 }

@@ -43,8 +43,9 @@ type Queue[T any] struct {
 	inUse  atomic.Uint32           // a bit for each shard that has had a Producer
 	turns  cell.Set[atomic.Uint64] // the turn that each P is serving
 
-	_        pad.Line
-	rotation atomic.Uint32 // the shard whose turn is next
+	_          pad.Line
+	rotation   atomic.Uint32 // the shard whose turn is next
+	sharedTurn atomic.Uint64 // for the Ps that have no cell in turns
 
 	_         pad.Line
 	consumers gate // they sleep here until a value comes or the queue is closed

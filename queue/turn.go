@@ -15,8 +15,8 @@ import (
 // long turn, which keeps the shard's lines in one cache, and a shallow one a short
 // turn, which keeps other shards' values from waiting.
 //
-// Each P remembers the turn that it is serving. New turns go round the shards in
-// one rotation that all Ps share.
+// In a busy queue, each P remembers the turn that it is serving. New turns go
+// round the shards in one rotation that all Ps share.
 const (
 	longestTurn = 512  // values
 	shortTurn   = 64   // values; see turnLimit
@@ -49,13 +49,12 @@ func shardsFrom(first, set uint32) iter.Seq[uint32] {
 // take moves values to dst, and returns how many. It waits for nobody, so it may
 // miss values. It takes none that came after done was closed.
 func (q *Queue[T]) take(done <-chan struct{}, dst []T) int {
-	p := atomiccounter.ProcID()
-	column := q.turns.Tallest()
-	if !column.Has(p) {
+	own := q.turns.Tallest().Find(atomiccounter.ProcID())
+	if own == nil {
 		q.check()
-		column = q.turns.Reach(p, 1)
+		q.turns.Warm(0)
+		own = &q.sharedTurn
 	}
-	own := column.Cell(p)
 	current := loadTurn(own)
 	taken := q.producers[current.shard()].shard.pop(done, dst, current.limit())
 	if taken == len(dst) {

@@ -3,7 +3,6 @@ package striped
 import (
 	"fmt"
 	"math"
-	"runtime"
 	"sync/atomic"
 
 	"github.com/atomiccounter/atomiccounter/internal/cell"
@@ -19,7 +18,8 @@ type Approx struct {
 	batch int64
 
 	_        pad.Line
-	estimate atomic.Int64 // the sum of every cell's flushed
+	estimate atomic.Int64 // the base, plus every cell's flushed
+	base     atomic.Int64 // the adds of Ps that had no cell yet, after GOMAXPROCS rose
 	_        pad.Line
 }
 
@@ -35,19 +35,20 @@ func NewApprox(batch int64) *Approx {
 		panic(fmt.Sprintf("striped: NewApprox: batch is %d, want at least 1", batch))
 	}
 	a := &Approx{batch: batch}
-	a.cells.Reach(runtime.GOMAXPROCS(0)-1, 1) // so that MaxError is right from the start
+	a.cells.Grow(0) // so that MaxError is right from the start
 	return a
 }
 
 // Add adds n to the counter.
 func (a *Approx) Add(n int64) {
 	a.check()
-	var own *approxCell
-	if p, column := rt.Pin(), a.cells.Tallest(); column.Has(p) { // Set.Pin, without the call
-		own = column.Cell(p)
-	} else {
+	own := a.cells.Tallest().Find(rt.Pin())
+	if own == nil {
 		rt.Unpin()
-		own = a.cells.Pin(1)
+		a.base.Add(n)
+		a.estimate.Add(n)
+		a.cells.Grow(0)
+		return
 	}
 	lag := cell.OwnerAdd(&own.total, n) - own.flushed.Load()
 	if lag >= a.batch || lag <= -a.batch {
@@ -60,6 +61,7 @@ func (a *Approx) Add(n int64) {
 // Read returns the exact value, as atomiccounter.Int64's Read does.
 func (a *Approx) Read() (sum int64) {
 	a.check()
+	sum = a.base.Load()
 	for c := range a.cells.All() {
 		sum += c.total.Load()
 	}

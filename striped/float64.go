@@ -1,45 +1,50 @@
 package striped
 
 import (
-	"math"
-	"sync/atomic"
-
-	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
-// A Float64 is a sum of floating-point numbers. The order of addition is not
-// fixed, so rounding may differ from run to run. The zero value is a sum of 0.
+// A Float64 is a sum of floating-point numbers. It keeps about twice a float64's
+// digits, so it stays accurate as a gauge, and when its terms differ greatly in
+// size. The zero value is a sum of 0.
 type Float64 struct {
-	// Swap empties the cells, because no base could cancel 1e17 or NaN. So they
-	// have two writers, and even a cell's own P must compare and swap.
-	cells cell.Set[atomic.Uint64] // the bits of a float64
-	base  float64                 // the last Swap's argument; guarded by cells.Mutex
+	cells cell.Set[sumCell]
+	base  sumWords // written under the lock
 }
 
 // Add adds x to the sum.
 func (f *Float64) Add(x float64) {
-	p, column := atomiccounter.ProcID(), f.cells.Tallest()
-	if !column.Has(p) {
-		column = f.cells.Reach(p, 1)
-	}
-	for word := column.Cell(p); ; {
-		old := word.Load()
-		if word.CompareAndSwap(old, math.Float64bits(math.Float64frombits(old)+x)) {
+	own := f.cells.Tallest().Find(rt.Pin())
+	if own != nil && !own.Marked() {
+		if next := own.sum.own().plus(x); next.fits() {
+			write := own.Begin()
+			own.sum.store(next)
+			own.End(write)
+			rt.Unpin()
 			return
 		}
 	}
+	rt.Unpin()
+	f.addToBase(x)
 }
 
-// Read returns the sum.
-func (f *Float64) Read() float64 {
-	mu := f.cells.Mutex()
-	mu.Lock()
-	sum := f.base
-	for word := range f.cells.All() {
-		sum += math.Float64frombits(word.Load())
+func (f *Float64) addToBase(x float64) {
+	f.cells.Lock()
+	f.base.add(x)
+	if own := f.cells.Own(); own != nil {
+		own.settle()
 	}
-	mu.Unlock()
+	f.cells.Unlock()
+	f.cells.Warm(0)
+}
+
+// Read returns the sum. Short of a negative Add, a Set or a Swap, it returns no
+// less than any Read that happens before it.
+func (f *Float64) Read() float64 {
+	f.cells.Lock()
+	sum := f.sum(leave)
+	f.cells.Unlock()
 	return sum
 }
 
@@ -50,13 +55,24 @@ func (f *Float64) Set(x float64) { f.Swap(x) }
 // remains, be it huge, infinite or NaN. A concurrent Add counts either in the
 // result or on top of x.
 func (f *Float64) Swap(x float64) float64 {
-	mu := f.cells.Mutex()
-	mu.Lock()
-	sum := f.base
-	f.base = x
-	for word := range f.cells.All() {
-		sum += math.Float64frombits(word.Swap(0))
-	}
-	mu.Unlock()
+	f.cells.Lock()
+	sum := f.sum(take)
+	f.base.store(compensated{high: x})
+	f.cells.Unlock()
 	return sum
+}
+
+// sum returns the base plus every cell's part. The caller holds the lock.
+func (f *Float64) sum(how access) float64 {
+	var sum exactSum
+	sum.addCompensated(f.base.own())
+	for c := range f.cells.All() {
+		if c.Unused() {
+			continue
+		}
+		var copied compensated
+		c.Copy(func() { copied = c.sum.load() })
+		sum.addCompensated(c.part(copied, how))
+	}
+	return sum.rounded()
 }

@@ -34,7 +34,11 @@ func TestFloat64SetForgets(t *testing.T) {
 	for _, poison := range []float64{1e17, math.Inf(1), math.Inf(-1), math.NaN()} {
 		var f striped.Float64
 		f.Set(poison)
-		testkit.Parallel(8, func(int) { f.Add(poison) })
+		testkit.Parallel(8, func(int) {
+			for range 1000 {
+				f.Add(poison)
+			}
+		})
 		f.Set(0.25)
 		f.Add(1)
 		testkit.Equal(t, "Read", f.Read(), 1.25)
@@ -62,4 +66,54 @@ func TestFloat64ReadDoesNotStraddleASet(t *testing.T) {
 			t.Errorf("Read = %v, want 0 or 1", got)
 		}
 	})
+}
+
+// The cells grow to 5e11 and -5e11, while the sum stays near zero.
+func TestFloat64GaugeStaysAccurate(t *testing.T) {
+	var f striped.Float64
+	testkit.Parallel(2, func(goroutine int) {
+		random := rand.New(rand.NewPCG(1, 2))
+		for range 1_000_000 {
+			f.Add(float64(1-2*goroutine) * 1e6 * random.Float64())
+		}
+	})
+	if got := f.Read(); math.Abs(got) > 1e-9 {
+		t.Errorf("Read = %v, want 0", got)
+	}
+}
+
+func TestFloat64ReadingsNeverFall(t *testing.T) {
+	for _, start := range []float64{0, -3e5, 1e15} {
+		var f striped.Float64
+		f.Set(start)
+		last := start
+		stop := testkit.Repeat(func() {
+			now := f.Read()
+			if now < last {
+				t.Errorf("Read fell from %v to %v", last, now)
+			}
+			last = now
+		})
+		testkit.For(t, raceTime, func() {
+			for round := range 1000 {
+				f.Add([]float64{0.1, 1e-12, 3.3, 1e-17}[round%4])
+			}
+		})
+		stop()
+	}
+}
+
+func TestFloat64OverflowsAsAFloatDoes(t *testing.T) {
+	var f striped.Float64
+	for range 1000 {
+		f.Add(math.MaxFloat64 / 8)
+		f.Add(-math.MaxFloat64 / 8)
+	}
+	testkit.Equal(t, "a sum that never overflowed", f.Read(), 0)
+	for range 1000 {
+		f.Add(math.MaxFloat64 / 8)
+	}
+	testkit.Equal(t, "one that did", f.Swap(1), math.Inf(1))
+	f.Add(1)
+	testkit.Equal(t, "the next", f.Read(), 2)
 }

@@ -1,33 +1,25 @@
 package striped
 
 import (
-	"math"
-	"sync"
-	"sync/atomic"
-	"unsafe"
+	"slices"
 
 	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
-	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
 // A Histogram counts observations in buckets, and sums them. As in Prometheus,
 // a bucket takes the values up to and including its bound, and a last bucket
 // takes the rest, NaN included. Make one with [NewHistogram].
 type Histogram struct {
-	cells   cell.Set[atomic.Uint64]
-	width   int // of a cell, in words
-	locator locator
-	readers sync.Mutex // keeps a Read from seeing only some cells drained
-}
+	// Each cell is followed by its buckets, and its latch covers them too. They
+	// only rise: Drain subtracts them from the base's, which wrap below zero.
+	cells   cell.Set[sumCell]
+	locator *locator
 
-// The words of a cell. The lock guards the others. Whoever holds it is pinned,
-// so that nobody waits for a goroutine that the scheduler has set aside.
-const (
-	lockWord = iota
-	sumWord
-	firstBucket
-)
+	// These are the base, and written under the lock.
+	buckets []cell.Word
+	sum     sumWords
+}
 
 // NewHistogram returns an empty histogram with a copy of bounds. There must be
 // 1 to 4096 of them, in strictly rising order and finite, though the last may
@@ -37,62 +29,97 @@ func NewHistogram(bounds []float64) (*Histogram, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Histogram{width: firstBucket + len(bounds) + 1, locator: newLocator(bounds)}, nil
+	return &Histogram{locator: newLocator(bounds), buckets: make([]cell.Word, len(bounds)+1)}, nil
 }
 
 // Observe records v.
-func (h *Histogram) Observe(v float64) {
+func (h *Histogram) Observe(v float64) { h.observe(v, v, 1) }
+
+// observe records n observations of v, whose sum is given.
+func (h *Histogram) observe(v, sum float64, n uint64) {
 	h.check()
-	bucket := firstBucket + h.locator.bucket(v)
-	own := h.cells.Pin(h.width)
+	bucket := h.locator.search(h.locator.slot(v), v)
+	own := h.cells.Tallest().Find(rt.Pin())
+	if own != nil && !own.Marked() {
+		if next := own.sum.own().plus(sum); next.fits() {
+			write := own.Begin()
+			cell.ExtraAt(own, bucket).Add(n)
+			own.sum.store(next)
+			own.End(write)
+			rt.Unpin()
+			return
+		}
+	}
 	rt.Unpin()
-	lockOf(own).Lock()
-	words := h.words(own)
-	words[bucket]++
-	words[sumWord] = math.Float64bits(math.Float64frombits(words[sumWord]) + v)
-	lockOf(own).Unlock()
+	if v != v { // NaN never fits in a cell
+		bucket = len(h.buckets) - 1
+	}
+	h.observeInBase(bucket, sum, n)
+}
+
+func (h *Histogram) observeInBase(bucket int, sum float64, n uint64) {
+	h.cells.Lock()
+	h.buckets[bucket].Add(n)
+	h.sum.add(sum)
+	if own := h.cells.Own(); own != nil {
+		own.settle()
+	}
+	h.cells.Unlock()
+	h.cells.Warm(len(h.buckets))
 }
 
 // Read returns what has been observed since the last Drain. The count, sum and
 // buckets describe the same observations.
-func (h *Histogram) Read() Snapshot { return h.collect(false) }
+func (h *Histogram) Read() Snapshot { return h.collect(leave) }
 
 // Drain is Read, and empties the histogram. Each observation goes to exactly
 // one Drain.
-func (h *Histogram) Drain() Snapshot { return h.collect(true) }
+func (h *Histogram) Drain() Snapshot { return h.collect(take) }
 
-func (h *Histogram) collect(drain bool) Snapshot {
+func (h *Histogram) collect(how access) Snapshot {
 	h.check()
-	s := Snapshot{Buckets: make([]uint64, h.width-firstBucket)}
-	s.Bounds = append([]float64{}, h.locator.bounds[:len(s.Buckets)-1]...)
-	h.readers.Lock()
-	defer h.readers.Unlock()
-	for first := range h.cells.All() {
-		words := h.words(first)
-		lockOf(first).Lock()
-		s.Sum += math.Float64frombits(words[sumWord])
-		for i, n := range words[firstBucket:] {
-			s.Buckets[i] += n
+	n := len(h.buckets)
+	s := Snapshot{Bounds: append([]float64{}, h.locator.bounds[:n-1]...), Buckets: make([]uint64, n)}
+	var onStack [64]uint64
+	copied := slices.Grow(onStack[:0], n)[:n]
+
+	h.cells.Lock()
+	var sum exactSum
+	sum.addCompensated(h.sum.own())
+	for c := range h.cells.All() {
+		if c.Unused() {
+			continue
 		}
-		if drain {
-			clear(words[sumWord:])
+		var copiedSum compensated
+		c.Copy(func() {
+			copiedSum = c.sum.load()
+			for i := range copied {
+				copied[i] = cell.ExtraAt(c, i).Load()
+			}
+		})
+		sum.addCompensated(c.part(copiedSum, how))
+		for i, count := range copied {
+			s.Buckets[i] += count
 		}
-		lockOf(first).Unlock()
 	}
-	for _, n := range s.Buckets {
-		s.Count += n
+	for i := range h.buckets {
+		s.Buckets[i] += h.buckets[i].Own()
+		s.Count += s.Buckets[i]
+		if how == take {
+			h.buckets[i].Add(-s.Buckets[i])
+		}
 	}
+	if how == take {
+		h.sum.store(compensated{})
+	}
+	h.cells.Unlock()
+
+	s.Sum = sum.rounded()
 	return s
 }
 
-func (h *Histogram) words(lock *atomic.Uint64) []uint64 {
-	return unsafe.Slice((*uint64)(unsafe.Pointer(lock)), h.width)
-}
-
-func lockOf(first *atomic.Uint64) *wait.Lock { return (*wait.Lock)(unsafe.Pointer(first)) }
-
 func (h *Histogram) check() {
-	if h.width == 0 {
+	if h.locator == nil {
 		panic("striped: a Histogram must be made by NewHistogram")
 	}
 }

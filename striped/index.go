@@ -2,6 +2,7 @@ package striped
 
 import (
 	"iter"
+	"math"
 	"math/bits"
 	"math/rand/v2"
 	"sync"
@@ -12,27 +13,29 @@ import (
 
 const shardBits = 4
 
-// An index finds a Map's entries. It is a set of hash tables with linear
+// An index finds the entry for a key. It is a set of hash tables with linear
 // probing, which readers search without a lock. An entry never moves within a
-// table, and a table is replaced whole to grow or shrink. A reader of an old
-// table may find a deleted entry, and the seals tell it so.
-type index[K comparable] struct {
+// table, and a table is replaced whole to grow or shrink. So a reader of an old
+// table may find an entry that was removed after it began.
+type index[K comparable, V any] struct {
 	hasher    hasher[K]
-	tables    [1 << shardBits]atomic.Pointer[table[K]] // each written under its shard's lock
-	tombstone *entry[K]                                // fills a slot that probes must pass; no key has its hash
+	tables    [1 << shardBits]atomic.Pointer[table[K, V]] // each written under its shard's lock
+	tombstone *entry[K, V]                                // fills a slot that probes must pass; no key has its hash
 
 	_      pad.Line
 	keys   atomic.Int64 // changes only while some shard's version is odd
 	shards [1 << shardBits]shard
 }
 
-// A table's length is a power of two, and at least slotsFor its used slots.
-// Only the empty table that a shard starts with has fewer than 8.
-type table[K comparable] []atomic.Pointer[entry[K]]
+// An entry is a key and its value, from its insertion to its removal.
+type entry[K comparable, V any] struct {
+	hash     uint64
+	key      K
+	value    V
+	inserted atomic.Uint64 // its shard's version then, or removed
+}
 
-// slotsFor leaves half of a large table nil, and more of a small one. There a
-// second probe, which the CPU mispredicts, costs more than the memory.
-func slotsFor(used int) int { return 2*used + min(4*used, 64) }
+const removed = math.MaxUint64
 
 // A shard is the writers' side of a table.
 type shard struct {
@@ -42,22 +45,44 @@ type shard struct {
 	live, used int           // slots with an entry; and with an entry or the tombstone
 }
 
-func newIndex[K comparable]() *index[K] {
-	ix := &index[K]{hasher: newHasher[K](), tombstone: new(entry[K])}
-	empty := make(table[K], 1) // too small for any entry, so never written
-	for i := range ix.tables {
-		ix.tables[i].Store(&empty)
-	}
-	return ix
-}
-
 // The top bits of a hash choose the shard, and the low ones the slot.
 func shardOf(hash uint64) uint64 { return hash >> (64 - shardBits) }
 
-func (ix *index[K]) shard(hash uint64) *shard { return &ix.shards[shardOf(hash)] }
+// A lazyIndex is nil until the first insertion, so that zero values work.
+type lazyIndex[K comparable, V any] struct {
+	atomic.Pointer[index[K, V]]
+}
+
+func (l *lazyIndex[K, V]) create() *index[K, V] {
+	ix := &index[K, V]{hasher: newHasher[K](), tombstone: new(entry[K, V])}
+	empty := make(table[K, V], 1) // too small for any entry, so never written
+	for i := range ix.tables {
+		ix.tables[i].Store(&empty)
+	}
+	l.CompareAndSwap(nil, ix)
+	return l.Load()
+}
+
+func (l *lazyIndex[K, V]) len() int {
+	ix := l.Load()
+	if ix == nil {
+		return 0
+	}
+	return int(ix.keys.Load())
+}
+
+// lookUp returns key's entry, or nil.
+func (l *lazyIndex[K, V]) lookUp(key K) *entry[K, V] {
+	ix := l.Load()
+	if ix == nil {
+		return nil
+	}
+	_, e := ix.find(ix.hasher.hash(key), key)
+	return e
+}
 
 // find returns key's slot and entry, or a nil entry.
-func (ix *index[K]) find(hash uint64, key K) (*atomic.Pointer[entry[K]], *entry[K]) {
+func (ix *index[K, V]) find(hash uint64, key K) (*atomic.Pointer[entry[K, V]], *entry[K, V]) {
 	t := *ix.tables[shardOf(hash)].Load()
 	for i := hash; ; i++ {
 		slot := &t[i&uint64(len(t)-1)]
@@ -67,33 +92,78 @@ func (ix *index[K]) find(hash uint64, key K) (*atomic.Pointer[entry[K]], *entry[
 	}
 }
 
-// insert links e, whose key is absent, unless maxKeys is positive and reached.
-// The caller holds the shard's lock.
-func (ix *index[K]) insert(e *entry[K], maxKeys int64) bool {
-	s := ix.shard(e.hash)
-	e.inserted = s.version.Add(1)
-	defer s.version.Add(1)
-	for {
-		if keys := ix.keys.Load(); maxKeys > 0 && keys >= maxKeys {
-			return false
-		} else if ix.keys.CompareAndSwap(keys, keys+1) {
-			break
-		}
+// findOrInsert returns key's entry. It returns nil if the key is unequal to itself,
+// or if it is absent while maxKeys is positive and reached. A new entry's value
+// is zero, or what prepare makes of it, which runs with no lock held.
+func (ix *index[K, V]) findOrInsert(hash uint64, key K, maxKeys int64, prepare func(*V)) *entry[K, V] {
+	if key != key {
+		return nil
 	}
-	current := &ix.tables[shardOf(e.hash)]
+	// Refusals write nothing, so a flood of new keys contends on no lock.
+	s := &ix.shards[shardOf(hash)]
+	version := s.version.Load()
+	full := maxKeys > 0 && ix.keys.Load() >= maxKeys
+	_, e := ix.find(hash, key)
+	unchanged := version%2 == 0 && s.version.Load() == version
+	if e != nil || full && unchanged {
+		return e
+	}
+
+	fresh := &entry[K, V]{hash: hash, key: ownCopy(key)}
+	if prepare != nil {
+		prepare(&fresh.value)
+	}
+	return ix.insert(fresh, maxKeys)
+}
+
+// insert returns fresh, or the entry that got in before it, or nil if there is no room.
+func (ix *index[K, V]) insert(fresh *entry[K, V], maxKeys int64) *entry[K, V] {
+	s := &ix.shards[shardOf(fresh.hash)]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, e := ix.find(fresh.hash, fresh.key); e != nil {
+		return e
+	}
+
+	fresh.inserted.Store(s.version.Add(1))
+	defer s.version.Add(1)
+	counted := ix.countKey(maxKeys)
+	if !counted {
+		return nil
+	}
+	current := &ix.tables[shardOf(fresh.hash)]
 	if slotsFor(s.used+1) > len(*current.Load()) {
 		ix.rebuild(s, current)
 	}
-	if current.Load().place(e, ix.tombstone) == nil {
+	replaced := current.Load().place(fresh, ix.tombstone)
+	if replaced == nil {
 		s.used++
 	}
 	s.live++
-	return true
+	return fresh
+}
+
+// countKey counts one more key, unless maxKeys is positive and reached.
+func (ix *index[K, V]) countKey(maxKeys int64) bool {
+	for {
+		keys := ix.keys.Load()
+		if maxKeys > 0 && keys >= maxKeys {
+			return false
+		}
+		if ix.keys.CompareAndSwap(keys, keys+1) {
+			return true
+		}
+	}
 }
 
 // remove unlinks key's entry and returns it, or nil.
-func (ix *index[K]) remove(hash uint64, key K) *entry[K] {
-	s := ix.shard(hash)
+func (l *lazyIndex[K, V]) remove(key K) *entry[K, V] {
+	ix := l.Load()
+	if ix == nil {
+		return nil
+	}
+	hash := ix.hasher.hash(key)
+	s := &ix.shards[shardOf(hash)]
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	slot, e := ix.find(hash, key)
@@ -102,6 +172,7 @@ func (ix *index[K]) remove(hash uint64, key K) *entry[K] {
 	}
 	s.version.Add(1)
 	slot.Store(ix.tombstone)
+	e.inserted.Store(removed)
 	ix.keys.Add(-1)
 	s.version.Add(1)
 	s.live--
@@ -113,8 +184,8 @@ func (ix *index[K]) remove(hash uint64, key K) *entry[K] {
 
 // rebuild replaces a table with one that has no tombstones and room for half
 // as many entries again, so that many changes pass before the next rebuild.
-func (ix *index[K]) rebuild(s *shard, current *atomic.Pointer[table[K]]) {
-	fresh := make(table[K], 1<<bits.Len(uint(slotsFor(s.live+s.live/2+1))))
+func (ix *index[K, V]) rebuild(s *shard, current *atomic.Pointer[table[K, V]]) {
+	fresh := make(table[K, V], 1<<bits.Len(uint(slotsFor(s.live+s.live/2+1))))
 	for e := range current.Load().entries(ix.tombstone) {
 		fresh.place(e, nil)
 	}
@@ -125,46 +196,18 @@ func (ix *index[K]) rebuild(s *shard, current *atomic.Pointer[table[K]]) {
 // all yields the entries, and holds no lock. It passes over those that were
 // inserted after it reached their shard, or a key that is deleted and added again
 // could be met twice.
-func (ix *index[K]) all() iter.Seq[*entry[K]] {
-	return func(yield func(*entry[K]) bool) {
+func (l *lazyIndex[K, V]) all() iter.Seq[*entry[K, V]] {
+	return func(yield func(*entry[K, V]) bool) {
+		ix := l.Load()
+		if ix == nil {
+			return
+		}
 		first := rand.N(len(ix.shards))
-		for i := range ix.shards {
-			i = (first + i) % len(ix.shards)
+		for step := range ix.shards {
+			i := (first + step) % len(ix.shards)
 			version := ix.shards[i].version.Load()
 			for e := range ix.tables[i].Load().entries(ix.tombstone) {
-				if e.inserted <= version && !yield(e) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// place puts e in its first free slot, and returns what was there.
-func (t table[K]) place(e, tombstone *entry[K]) *entry[K] {
-	for i := e.hash; ; i++ {
-		slot := &t[i&uint64(len(t)-1)]
-		if old := slot.Load(); old == nil || old == tombstone {
-			slot.Store(e)
-			return old
-		}
-	}
-}
-
-// entries visits t a cache line at a time, in a random order. In the order of the
-// slots, a caller that deleted the first few again and again would leave the
-// survivors crowded together, and probes among them long.
-func (t table[K]) entries(tombstone *entry[K]) iter.Seq[*entry[K]] {
-	return func(yield func(*entry[K]) bool) {
-		const slotsInLine = 8
-		lines := uint(len(t)) / slotsInLine
-		line := rand.Uint()
-		stride := rand.Uint() | 1 // odd, so it reaches each of a power of two
-		for range lines {
-			line = (line + stride) & (lines - 1)
-			for i := range uint(slotsInLine) {
-				e := t[line*slotsInLine+i].Load()
-				if e != nil && e != tombstone && !yield(e) {
+				if e.inserted.Load() <= version && !yield(e) {
 					return
 				}
 			}

@@ -17,10 +17,10 @@ import (
 type InFlight struct {
 	cells cell.Set[[2]atomic.Int64] // how much has begun and ended; both only rise
 
-	// While there are readers, writers leave the cells still and use diverted.
+	// While there are readers, writers leave the cells still and use the base.
 	// A reader that is descheduled between its sums then finds them in step.
-	readers  atomic.Int32
-	diverted atomic.Int64 // begun less ended
+	readers atomic.Int32
+	base    atomic.Int64 // begun less ended
 }
 
 const (
@@ -34,18 +34,19 @@ func (g *InFlight) Inc() { g.record(begun) }
 // Dec records that a piece of work has ended. Its Inc must happen before it.
 func (g *InFlight) Dec() { g.record(ended) }
 
-func (g *InFlight) record(event int) {
-	p, column := atomiccounter.ProcID(), g.cells.Tallest()
-	if !column.Has(p) {
-		column = g.cells.Reach(p, 1)
+func (g *InFlight) record(event uint8) {
+	p := atomiccounter.ProcID()
+	if g.readers.Load() == 0 {
+		if own := g.cells.Tallest().Find(p); own != nil {
+			own[event%2].Add(1)
+			return
+		}
+		g.cells.Warm(0)
 	}
-	switch {
-	case g.readers.Load() == 0:
-		column.Cell(p)[event].Add(1)
-	case event == begun:
-		g.diverted.Add(1)
-	default:
-		g.diverted.Add(-1)
+	if event == begun {
+		g.base.Add(1)
+	} else {
+		g.base.Add(-1)
 	}
 }
 
@@ -57,9 +58,10 @@ func (g *InFlight) Read() int64 {
 	g.readers.Add(1)
 	defer g.readers.Add(-1)
 
-	// In this order, any end that is counted has its beginning counted too.
+	// In this order, any end that is counted has its beginning counted too. Each sum
+	// looks for cells afresh, since the first may come between them.
 	n := -g.sum(ended)
-	n += g.diverted.Load()
+	n += g.base.Load()
 	return n + g.sum(begun)
 }
 

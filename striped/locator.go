@@ -15,51 +15,57 @@ import (
 type locator struct {
 	bounds []float64 // then +Inf, as far as a search can overrun
 	first  []uint16  // for each slot, how many bounds are in the slots before
-	origin int64     // where slot 0 starts; it also takes everything lower
-	shift  uint8     // the log of a slot's width
+	origin int64     // the leading bits of slot 0, which also takes everything lower
+	shift  uint8     // the log of a slot's width; at least 1, so that nothing overflows
 	step   int       // the search's first step, which covers the fullest slot
 }
 
 const slotsPerBound = 4 // at most; the table is then as large as the bounds
 
-func newLocator(bounds []float64) locator {
-	l := locator{first: make([]uint16, 1)}
+func newLocator(bounds []float64) *locator {
+	l := &locator{first: make([]uint16, 1), shift: 1}
 	if i := slices.IndexFunc(bounds, func(bound float64) bool { return bound > 0 }); i >= 0 {
-		l.origin = int64(math.Float64bits(bounds[i]))
-		span := math.Float64bits(bounds[len(bounds)-1]) - uint64(l.origin)
-		l.shift = uint8(bits.Len64(span / uint64(slotsPerBound*len(bounds))))
-		l.first = make([]uint16, span>>l.shift+1)
+		lowest := math.Float64bits(bounds[i])
+		highest := math.Float64bits(bounds[len(bounds)-1])
+		l.shift = uint8(max(1, bits.Len64((highest-lowest)/uint64(slotsPerBound*len(bounds)))))
+		l.origin = int64(lowest >> l.shift)
+		l.first = make([]uint16, highest>>l.shift-lowest>>l.shift+1)
 	}
 	for _, bound := range bounds {
 		l.first[l.slot(bound)]++
 	}
-	l.step = 1 << bits.Len16(slices.Max(l.first)) / 2
+	l.step = max(1, 1<<bits.Len16(slices.Max(l.first))/2)
 	var before uint16
 	for slot, count := range l.first {
-		l.first[slot], before = before, before+count
+		l.first[slot] = before
+		before += count
 	}
 	l.bounds = slices.Concat(bounds, slices.Repeat([]float64{math.Inf(1)}, 2*l.step))
 	return l
 }
 
+// slot clamps with masks, where the compiler would make min and max into branches.
 func (l *locator) slot(v float64) int {
-	offset := max(int64(math.Float64bits(v)), l.origin) - l.origin
-	slot, last := offset>>(l.shift&63), int64(len(l.first)-1)
-	return int(slot - (slot-last)&^((slot-last)>>63)) // min, which the compiler would make a branch
+	slot := int64(math.Float64bits(v))>>(l.shift&63) - l.origin
+	slot &^= slot >> 63
+	beyond := slot - int64(len(l.first)-1)
+	return int(slot - beyond&^(beyond>>63))
 }
 
-// bucket returns the number of bounds below v. NaN is above them all.
-func (l *locator) bucket(v float64) int {
-	if v != v {
-		v = math.Inf(1)
+// search returns the number of bounds below v, given its slot. It is apart from
+// slot so that both inline. For NaN its result is of no use.
+func (l *locator) search(slot int, v float64) int {
+	i := int(l.first[slot])
+	for step := l.step; step > 1; step >>= 1 {
+		i += step & -oneIf(l.bounds[i+step-1] < v)
 	}
-	i := int(l.first[l.slot(v)])
-	for step := l.step; step > 0; step >>= 1 {
-		below := 0
-		if l.bounds[i+step-1] < v {
-			below = 1
-		}
-		i += step & -below
+	return i + oneIf(l.bounds[i] < v)
+}
+
+// oneIf compiles to no branch.
+func oneIf(condition bool) (n int) {
+	if condition {
+		n = 1
 	}
-	return i
+	return n
 }

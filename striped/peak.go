@@ -1,54 +1,101 @@
 package striped
 
 import (
+	"math"
 	"sync/atomic"
 
-	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
 // A peak is the highest rank observed. Max and Min each map int64 one-to-one
 // onto ranks, so that the value which should win ranks higher.
 type peak struct {
-	cells   cell.Set[atomic.Uint64] // raised by observe, emptied by drain
-	sawZero atomic.Bool             // in a cell, rank 0 would look like nothing
+	// These are the base, and written under the lock. A rank below bar cannot beat
+	// it, so most calls only load that word. It is 0 while the base is empty.
+	bar  atomic.Uint64 // not a Word, which would stop Observe inlining
+	best cell.Word
+
+	cells cell.Set[peakCell]
 }
 
+// A peakCell is one P's highest rank, or 0 for none. It is one word, so it needs no
+// [cell.Latch], but it is taken in the same way: taken is also the mark. A late
+// write can only raise rank, so the cell counts if the two differ.
+type peakCell struct {
+	rank   cell.Word // written by the owner
+	taken  cell.Word // written under the lock
+	losses cell.Word // the owner's count of ranks that cleared the bar, and lost here
+}
+
+// After this many losses in a cell, its owner raises the base to the cell's rank.
+// Raising it for every record would make rising values share a cache line.
+const lossesPerRaise = 256
+
+// observe is for a rank that is not below the bar.
 func (k *peak) observe(rank uint64) {
-	if rank == 0 && !k.sawZero.Load() {
-		k.sawZero.Store(true)
-	}
-	p, column := atomiccounter.ProcID(), k.cells.Tallest()
-	if !column.Has(p) {
-		column = k.cells.Reach(p, 1)
-	}
-	for word := column.Cell(p); ; {
+	own := k.cells.Tallest().Find(rt.Pin())
+	if own != nil && own.taken.Load() == 0 {
+		if rank > own.rank.Own() {
+			own.rank.Store(rank)
+			rt.Unpin()
+			return
+		}
 		// A rank that loses needs no write: whoever takes the winner covers it.
-		if old := word.Load(); rank <= old || word.CompareAndSwap(old, rank) {
+		own.losses.Add(1)
+		if own.rank.Own() != 0 && own.losses.Own()%lossesPerRaise != 0 {
+			rt.Unpin()
 			return
 		}
 	}
+	rt.Unpin()
+	k.raiseBase(rank)
 }
 
-// collect returns the peak's value, which is its rank xor mask, and with drain
-// also forgets it. The lock keeps a read from seeing only some cells drained.
-func (k *peak) collect(mask uint64, drain bool) (value int64, ok bool) {
-	var rank uint64
-	mu := k.cells.Mutex()
-	mu.Lock()
-	if ok = k.sawZero.Load(); ok && drain {
-		k.sawZero.Store(false)
+func (k *peak) raiseBase(rank uint64) {
+	k.cells.Lock()
+	if own := k.cells.Own(); own != nil {
+		own.settle() // first, or a rank that was drained would come back
+		rank = max(rank, own.rank.Own())
 	}
-	for word := range k.cells.All() {
-		seen := word.Load()
-		if drain && seen != 0 {
-			seen = word.Swap(0)
+	best := max(rank, k.best.Own())
+	k.best.Store(best)
+	rt.StoreUnseen(&k.bar, min(best, math.MaxUint64-1)+1)
+	k.cells.Unlock()
+	k.cells.Warm(0)
+}
+
+// settle is for the owner, holding the lock.
+func (c *peakCell) settle() {
+	if c.rank.Own() == c.taken.Own() {
+		c.rank.Store(0)
+	}
+	c.taken.Store(0)
+}
+
+// collect returns the peak's value, which is its rank xor mask.
+func (k *peak) collect(mask uint64, how access) (value int64, ok bool) {
+	k.cells.Lock()
+	best := k.best.Own()
+	ok = k.bar.Load() != 0
+	if how == take {
+		k.best.Store(0)
+		rt.StoreUnseen(&k.bar, 0)
+	}
+	for c := range k.cells.All() {
+		rank := c.rank.Load()
+		if rank == c.taken.Own() {
+			continue
 		}
-		rank = max(rank, seen)
+		best = max(best, rank)
+		ok = true
+		if how == take {
+			c.taken.Store(rank)
+		}
 	}
-	mu.Unlock()
-	if !ok && rank == 0 {
+	k.cells.Unlock()
+	if !ok {
 		return 0, false
 	}
-	return int64(rank ^ mask), true
+	return int64(best ^ mask), true
 }

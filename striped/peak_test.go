@@ -89,3 +89,21 @@ func TestMaxKeepsThePeakThroughChurn(t *testing.T) {
 	got, _ := m.Drain()
 	testkit.Equal(t, "Drain", got, 8*50_000-1)
 }
+
+// Losses raise the base to a cell's rank. One that was drained must not come back.
+func TestDrainedPeakIsReportedOnce(t *testing.T) {
+	var m striped.Max
+	for round := range int64(50) {
+		peak := 1_000_000 - 10_000*round
+		for v := peak - 500; v <= peak; v++ {
+			m.Observe(v)
+		}
+		for range 600 {
+			m.Observe(peak - 1)
+		}
+		got, _ := m.Drain()
+		testkit.Equal(t, "Drain", got, peak)
+		_, ok := m.Drain()
+		testkit.Equal(t, "a second Drain has a value", ok, false)
+	}
+}

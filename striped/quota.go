@@ -50,8 +50,8 @@ func NewQuota(limit int64) *Quota {
 func (q *Quota) TryAcquire(n int64) bool {
 	checkAmount("amount", n)
 	if space := q.cacheSpace.Load(); space > 0 && n <= space {
-		p := atomiccounter.ProcID()
-		if column := q.caches.Tallest(); column.Has(p) && column.Cell(p).take(n) {
+		cache := q.caches.Tallest().Find(atomiccounter.ProcID())
+		if cache != nil && cache.take(n) {
 			return true
 		}
 	}
@@ -90,8 +90,8 @@ func (q *Quota) acquireLocked(n int64) bool {
 func (q *Quota) Release(n int64) {
 	checkAmount("amount", n)
 	if q.cacheSpace.Load() > 0 {
-		p := atomiccounter.ProcID()
-		if column := q.caches.Tallest(); column.Has(p) && column.Cell(p).put(n) {
+		cache := q.caches.Tallest().Find(atomiccounter.ProcID())
+		if cache != nil && cache.put(n) {
 			return
 		}
 	}

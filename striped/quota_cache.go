@@ -63,17 +63,17 @@ const restCalls = 1024
 // openCache gives the caller's P a fresh cache, if one would serve two calls for
 // n units. Half the pool stays for the requests that no cache serves.
 func (q *Quota) openCache(n int64, kind miss) {
-	p := atomiccounter.ProcID()
 	column := q.caches.Tallest()
-	if !column.Has(p) {
-		column = q.caches.Reach(p, 1)
-	}
-	size := min(maxCacheSize, q.pool.Load()/int64(2*column.Rows()))
+	size := min(maxCacheSize, q.pool.Load()/int64(2*max(1, column.Rows())))
 	if size/2 < max(n, 1) {
 		q.rest.start(restCalls)
 		return
 	}
-	cache := column.Cell(p)
+	cache := column.Find(atomiccounter.ProcID())
+	if cache == nil {
+		q.caches.Warm(0)
+		return
+	}
 	units := cache.unitsAfter(kind, n, size)
 
 	q.beginMove()

@@ -22,10 +22,13 @@ func bytesOf[T any](first *T, n int) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(first)), n*int(unsafe.Sizeof(*first)))
 }
 
-func memoryOf[V, T any](value *V, cells *cell.Set[T], n int) memory {
+func memoryOf[V, T any](value *V, cells *cell.Set[T], extra int) memory {
 	m := memory{bytesOf(value, 1)}
 	for c := range cells.All() {
-		m = append(m, bytesOf(c, n))
+		m = append(m, bytesOf(c, 1))
+		if extra > 0 {
+			m = append(m, bytesOf(cell.ExtraAt(c, 0), extra))
+		}
 	}
 	return m
 }
@@ -69,17 +72,24 @@ func TestNoTwoPsWriteOneCacheLine(t *testing.T) {
 		memory func() memory
 		writes []func()
 	}{
-		"Float64":   {func() memory { return memoryOf(&f, &f.cells, 1) }, []func(){func() { f.Add(1) }}},
-		"Max":       {func() memory { return memoryOf(&high, &high.peak.cells, 1) }, []func(){func() { next++; high.Observe(next) }}},
-		"Min":       {func() memory { return memoryOf(&low, &low.peak.cells, 1) }, []func(){func() { next++; low.Observe(-next) }}},
-		"InFlight":  {func() memory { return memoryOf(&g, &g.cells, 1) }, []func(){g.Inc, g.Dec}},
-		"Histogram": {func() memory { return memoryOf(h, &h.cells, h.width) }, []func(){func() { h.Observe(-1) }, func() { h.Observe(99) }}},
-		"Quota":     {func() memory { return memoryOf(q, &q.caches, 1) }, []func(){func() { q.TryAcquire(1) }, func() { q.Release(1) }}},
-		"Approx":    {func() memory { return memoryOf(a, &a.cells, 1) }, []func(){func() { a.Add(1) }}},
+		"Float64":   {func() memory { return memoryOf(&f, &f.cells, 0) }, []func(){func() { f.Add(1) }}},
+		"Max":       {func() memory { return memoryOf(&high, &high.peak.cells, 0) }, []func(){func() { next++; high.Observe(next) }}},
+		"Min":       {func() memory { return memoryOf(&low, &low.peak.cells, 0) }, []func(){func() { next++; low.Observe(-next) }}},
+		"InFlight":  {func() memory { return memoryOf(&g, &g.cells, 0) }, []func(){g.Inc, g.Dec}},
+		"Histogram": {func() memory { return memoryOf(h, &h.cells, len(h.buckets)) }, []func(){func() { h.Observe(-1) }, func() { h.Observe(99) }}},
+		"Quota":     {func() memory { return memoryOf(q, &q.caches, 0) }, []func(){func() { q.TryAcquire(1) }, func() { q.Release(1) }}},
+		"Approx":    {func() memory { return memoryOf(a, &a.cells, 0) }, []func(){func() { a.Add(1) }}},
 		"Map": {
-			func() memory { return append(memoryOf(e, &e.cells, 1), bytesOf(m, 1), bytesOf(ix, 1)) },
+			func() memory { return append(memoryOf(e, &e.value.cells, 0), bytesOf(m, 1), bytesOf(ix, 1)) },
 			[]func(){func() { m.Add(0, 1) }, func() { m.Add(1, 1) }}, // the second overflows
 		},
+	}
+	for _, subject := range subjects {
+		for range 5000 { // until it is hot
+			for _, write := range subject.writes {
+				write()
+			}
+		}
 	}
 	type place struct {
 		subject string
@@ -90,7 +100,7 @@ func TestNoTwoPsWriteOneCacheLine(t *testing.T) {
 		for name, subject := range subjects {
 			var lines []uintptr
 			stayed := true
-			for range 2 { // the first round attaches
+			for range 2 { // the first round opens the Quota's cache
 				lines = nil
 				for _, write := range subject.writes {
 					lines = append(lines, subject.memory().linesChangedBy(func() {
@@ -148,7 +158,7 @@ func TestRefusalLeavesTheCachesOpen(t *testing.T) {
 		q.TryAcquire(1)
 		q.Release(1)
 	}
-	changed := memoryOf(q, &q.caches, 1).linesChangedBy(func() {
+	changed := memoryOf(q, &q.caches, 0).linesChangedBy(func() {
 		testkit.Equal(t, "TryAcquire", q.TryAcquire(9000), false)
 	})
 	testkit.Equal(t, "bytes that the refusal changed", len(changed), 0)

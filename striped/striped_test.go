@@ -35,7 +35,12 @@ var writers = map[string]func() func(){
 
 func TestWritersDoNotAllocate(t *testing.T) {
 	for name, create := range writers {
-		testkit.NoAllocs(t, name, create())
+		write := create()
+		testkit.NoAllocs(t, name+", cold", write)
+		for range 5000 {
+			write()
+		}
+		testkit.NoAllocs(t, name+", hot", write)
 	}
 }
 
@@ -47,6 +52,11 @@ func TestDroppedValuesAreFreed(t *testing.T) {
 				for i := range writes {
 					writes[i] = create()
 					writes[i]()
+				}
+				for _, write := range writes[:2000] {
+					for range 200 { // enough to take cells
+						write()
+					}
 				}
 				return writes
 			})

@@ -26,7 +26,7 @@ func TestVetReportsCopies(t *testing.T) {
 func TestFastPathsInline(t *testing.T) {
 	for _, env := range []string{"GOARCH=amd64", "GOARCH=arm64", "GOFLAGS=-tags=purego"} {
 		out := run(t, command(env+" go build -C .. -gcflags=-m ./..."))
-		for _, name := range []string{"(*Int64).Add", "(*Int64).Inc", "(*Int64).Dec", "ProcID", "(*Mutex).Lock", "(*Mutex).Unlock"} {
+		for _, name := range []string{"(*Int64).Add", "(*Int64).Inc", "(*Int64).Dec", "ProcID", "(*Local).Add", "(*Local).Inc", "(*Max).Observe", "(*Min).Observe", "(*Mutex).Lock", "(*Mutex).Unlock"} {
 			if !strings.Contains(out, "can inline "+name+"\n") {
 				t.Errorf("%s: %s does not inline", env, name)
 			}
@@ -49,9 +49,29 @@ func TestGenericFastPathsInline(t *testing.T) {
 
 func TestRaceDetectorStillSeesUsersRaces(t *testing.T) {
 	for _, tags := range []string{"-tags=", "-tags=purego"} {
-		for _, operation := range []string{"Add", "Unlock"} {
-			out, _ := command("go run -race", tags, "./testdata/hidden", operation).CombinedOutput()
-			contains(t, string(out), "DATA RACE")
+		program := filepath.Join(t.TempDir(), "hidden")
+		run(t, command("go build -race", tags, "-o", program, "./testdata/hidden"))
+		for _, operation := range []string{"Int64", "Float64", "Max", "Histogram", "Local", "SharedLocal", "Unlock"} {
+			for _, heat := range []string{"cold", "hot"} {
+				out, _ := command("GORACE=atexit_sleep_ms=0 "+program, operation, heat).CombinedOutput()
+				if !strings.Contains(string(out), "DATA RACE") {
+					t.Errorf("%s: a %s %s hid a race:\n%s", tags, heat, operation, out)
+				}
+			}
+		}
+	}
+}
+
+// Hot writes must stay free of locked instructions, which XCHG with memory is too.
+func TestHotWritesTakeNoLock(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "hidden")
+	run(t, command("GOARCH=amd64 go build -o", program, "./testdata/hidden"))
+	locked := regexp.MustCompile(`(?m)^.*(LOCK|XCHG.*\().*$`)
+	for _, function := range []string{`\(\*Float64\)\.Add`, `\(\*peak\)\.observe`, `\(\*Histogram\)\.observe`} {
+		code := run(t, command("go tool objdump -s", `striped\.`+function+"$", program))
+		contains(t, code, "procPin")
+		if found := locked.FindAllString(code, -1); found != nil {
+			t.Errorf("%s has %q", function, found)
 		}
 	}
 }

@@ -13,6 +13,14 @@ var counterContests = []contest{
 			c := benchkit.Alone[atomiccounter.Int64]()
 			return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }, c.Read
 		}},
+		{"atomiccounter.Local", func() (func(int), func() int64) {
+			c := benchkit.Alone[atomiccounter.Int64]()
+			return func(n int) {
+				local := c.Local()
+				defer local.Close()
+				benchkit.Repeat(n, func() { local.Inc() })
+			}, c.Read
+		}},
 		sharedAtomic,
 		sharedMutex,
 		{"plain, unshared", summed(func(n int) int64 {

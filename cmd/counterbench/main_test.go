@@ -29,7 +29,7 @@ func TestTable(t *testing.T) {
 			t.Errorf("no %q in:\n%s", want, out)
 		}
 	}
-	if !strings.Contains(progress, " 50%") {
+	if !strings.Contains(progress, "%  Read") {
 		t.Errorf("progress was %q", progress)
 	}
 }
@@ -40,7 +40,7 @@ func TestJSON(t *testing.T) {
 	if err := json.Unmarshal([]byte(out), &got); err != nil {
 		t.Fatal(err)
 	}
-	testkit.Equal(t, "results", len(got.Results), 2*2*4)
+	testkit.Equal(t, "results", len(got.Results), 2*(5+4))
 	testkit.Equal(t, "the first goroutine count", got.Results[0].Goroutines, 1)
 	testkit.Equal(t, "ours against itself", got.Results[0].VsOurs, 1)
 }

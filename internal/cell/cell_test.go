@@ -3,11 +3,18 @@ package cell
 import (
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
+
+func TestMain(m *testing.M) {
+	SetRowSize(128)
+	m.Run()
+}
 
 // Each word of each cell gets a mark of its own, so any overlap of two cells,
 // or of a cell and a header, shows.
@@ -16,11 +23,10 @@ func TestCellsAreZeroedContiguousAndDisjoint(t *testing.T) {
 	widths := []int{1, 1, 2, 3, 8, 9, 16, 17, 200}
 	var cells [][]uint64
 	for range 300 {
-		var set Set[uint64]
 		n := widths[random.IntN(len(widths))]
-		set.Reach(0, n)
-		set.Reach(random.IntN(40), n)
-		for first := range set.All() {
+		column := (*Column[uint64])(newColumn(n, 1+random.IntN(40)))
+		for p := range column.Rows() {
+			first := column.Find(p)
 			cell := unsafe.Slice(first, n)
 			if slices.Max(cell) != 0 {
 				t.Fatalf("a new cell holds %v", cell)
@@ -39,20 +45,29 @@ func TestCellsAreZeroedContiguousAndDisjoint(t *testing.T) {
 }
 
 func TestGrowthDoublesAndKeepsOldCells(t *testing.T) {
-	var set Set[uint64]
-	for p := range 1000 {
+	var set Set[atomic.Int64]
+	var added atomic.Int64
+	for _, procs := range []int{1, 2, 3, 5, 9} {
+		testkit.SetProcs(t, procs)
+		SetRowSize(128) // forget the chunks of earlier rounds
 		old := set.Tallest()
-		column := set.Reach(p, 1)
-		if old != nil && column != old && column.rows < 2*old.rows {
-			t.Fatalf("grew from %d rows to %d", old.rows, column.rows)
+		testkit.Parallel(procs, func(int) {
+			for set.Tallest().Rows() < procs {
+				set.Warm(0)
+			}
+			own := set.Tallest().Find(rt.ProcID())
+			own.Add(1)
+			added.Add(1)
+		})
+		if now := set.Tallest(); now != old && now.Rows() < 2*old.Rows() {
+			t.Fatalf("grew from %d rows to %d", old.Rows(), now.Rows())
 		}
-		*column.Cell(p)++
 	}
-	var sum uint64
+	var sum int64
 	for cell := range set.All() {
-		sum += *cell
+		sum += cell.Load()
 	}
-	testkit.Equal(t, "the sum", sum, 1000)
+	testkit.Equal(t, "the sum", sum, added.Load())
 }
 
 func TestRacingPsTakeOneColumn(t *testing.T) {
@@ -61,12 +76,44 @@ func TestRacingPsTakeOneColumn(t *testing.T) {
 	var got [8][20_000]*Column[uint64]
 	testkit.Parallel(8, func(goroutine int) {
 		for i := range sets {
-			got[goroutine][i] = sets[i].Reach(0, 1)
+			sets[i].Grow(0)
+			got[goroutine][i] = sets[i].Tallest()
 		}
 	})
 	for goroutine := range got {
-		if got[goroutine] != got[0] {
-			t.Fatal("two goroutines were given different columns")
+		for i, column := range got[goroutine] {
+			if column != nil && column != sets[i].Tallest() {
+				t.Fatal("two goroutines were given different columns")
+			}
 		}
 	}
+}
+
+func TestClosedSetTakesNoColumn(t *testing.T) {
+	var set Set[uint64]
+	set.Lock()
+	set.Close()
+	set.Unlock()
+	set.Grow(0)
+	testkit.Equal(t, "rows", set.Tallest().Rows(), 0)
+}
+
+// The window is moved by hand, so that neither the clock nor the scheduler decides.
+func TestHeatNeedsARate(t *testing.T) {
+	const procs, extra = 16, 19
+	testkit.SetProcs(t, procs)
+	procsLastSeen.Store(0)
+	var set Set[uint64]
+	for range 100 * batch {
+		set.Warm(extra)
+		if set.heat.opened != 0 && set.heat.writes%batch == batch-1 {
+			set.heat.opened -= 2000
+		}
+	}
+	testkit.Equal(t, "rows after a batch every two seconds", set.Tallest().Rows(), 0)
+
+	for set.Tallest() == nil {
+		set.Warm(extra)
+	}
+	testkit.Equal(t, "writes that paid for the cells", set.heat.writes, procs*(1+extra))
 }

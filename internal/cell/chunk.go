@@ -1,21 +1,21 @@
 package cell
 
 import (
-	"runtime"
-	"sync"
 	"unsafe"
 
 	"github.com/atomiccounter/atomiccounter/internal/pad"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
 const wordSize = 8
 
 // rowSize is the length and alignment of a shared chunk's rows, in bytes.
-var rowSize = 128
+var rowSize int
 
 // SetRowSize makes later chunks keep their rows size bytes apart. The size
-// must be a power of two. It must not run beside any other call.
+// must be a power of two. It must be called before any value takes cells, and must
+// not run beside any other call.
 func SetRowSize(size int) {
 	rowSize = size
 	for i := range shelves {
@@ -30,44 +30,62 @@ type chunk struct {
 	stride int
 }
 
-// Each shelf holds a chunk with columns to spare. There are several so that Ps
-// seldom wait for each other, and only a few so that little lies unused.
-var shelves [8]struct {
-	mu   sync.Mutex
+// A shelf holds a chunk with columns to spare.
+type shelf struct {
+	lock wait.Lock
 	open chunk
 	_    pad.Line
 }
 
-// newColumn returns a zeroed column at least minRows tall, with n Ts in a cell.
-func newColumn[T any](n, minRows int) *Column[T] {
-	var value T
-	words := (n*int(unsafe.Sizeof(value)) + wordSize - 1) / wordSize
+// There are several shelves so that Ps seldom meet, and only a few so that little
+// lies unused.
+var shelves [8]shelf
+
+// newColumn returns the header of a zeroed column, at least rows tall and words wide.
+func newColumn(words, rows int) unsafe.Pointer {
+	if rowSize == 0 {
+		panic("atomiccounter: package cell is in use without the root package")
+	}
 	if words*wordSize > rowSize/2 {
-		own := newChunk(words, minRows)
-		return cut[T](&own, words)
+		own := newChunk(words, rows)
+		return own.cut(words)
 	}
-
 	shelf := &shelves[rt.ProcID()%len(shelves)]
-	shelf.mu.Lock()
-	defer shelf.mu.Unlock()
-	if len(shelf.open.free) < words || shelf.open.rows < minRows {
-		shelf.open = newChunk(words, minRows)
+	column := shelf.cut(words, rows)
+	if column == nil {
+		fresh := newChunk(words, rows)
+		column = fresh.cut(words)
+		shelf.restock(fresh)
 	}
-	return cut[T](&shelf.open, words)
-}
-
-// cut takes the next column, words wide, from c.
-func cut[T any](c *chunk, words int) *Column[T] {
-	column := (*Column[T])(unsafe.Pointer(&c.free[0]))
-	*column = Column[T]{rows: uint32(c.rows), stride: uint32(c.stride)}
-	c.free = c.free[words:]
 	return column
 }
 
-// newChunk returns a chunk with room for words in each row, and a row for
-// every P.
-func newChunk(words, minRows int) chunk {
-	rows := max(minRows, runtime.GOMAXPROCS(0))
+// cut returns nil if the open chunk is too narrow or too short.
+func (s *shelf) cut(words, rows int) unsafe.Pointer {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if len(s.open.free) < words || s.open.rows < rows {
+		return nil
+	}
+	return s.open.cut(words)
+}
+
+func (s *shelf) restock(fresh chunk) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	s.open = fresh
+}
+
+// cut takes the next column, words wide, from c.
+func (c *chunk) cut(words int) unsafe.Pointer {
+	header := unsafe.Pointer(&c.free[0])
+	*(*Column[struct{}])(header) = Column[struct{}]{rows: uint32(c.rows), stride: uint32(c.stride)}
+	c.free = c.free[words:]
+	return header
+}
+
+// newChunk returns a chunk with room for words in each row.
+func newChunk(words, rows int) chunk {
 	stride := (words*wordSize + rowSize - 1) &^ (rowSize - 1)
 	memory := alignedWords((rows + 1) * stride / wordSize)
 	return chunk{free: memory[:stride/wordSize], rows: rows, stride: stride}

@@ -1,27 +1,28 @@
 package cell
 
 import (
+	"cmp"
 	"iter"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/atomiccounter/atomiccounter/internal/pad"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
-// A Set is all the cells of one value. The zero Set has none, and takes its
-// first column when a P first asks for a cell. When GOMAXPROCS rises past that
-// column it takes a taller one, and keeps the old: a cell cannot be copied
-// while its owner may be writing it.
+// A Set is all the cells of one value, and the value's lock. The zero Set is cold,
+// and has no cells. When GOMAXPROCS rises past a hot Set's column it takes a taller
+// one, and keeps the old: a cell cannot be copied while its owner may be writing it.
 //
-// Methods that may take a column have an argument n, the number of contiguous
-// Ts in a cell. It must be the same in every call on one Set.
+// Methods that may take a column have an argument extra, the number of words that
+// follow the T in each cell. It must be the same in every call on one Set.
 type Set[T any] struct {
-	// Both are written under Mutex, grown first. A reader that loads tallest
+	// Both are written under the lock, grown first. A reader that loads tallest
 	// and then finds grown nil therefore holds the only column.
 	tallest atomic.Pointer[Column[T]]
 	grown   atomic.Pointer[link[T]] // every column, once there are two
+
+	Control
 }
 
 type link[T any] struct {
@@ -29,49 +30,105 @@ type link[T any] struct {
 	next   *link[T]
 }
 
+// Control is the part of a Set that is not generic, so that its methods inline in
+// generic code too.
+type Control struct {
+	heat   heat
+	lock   wait.Lock
+	growth atomic.Uint32
+}
+
+// The states of growth. Only the step from idle to growing is made without the lock.
+const (
+	idle uint32 = iota
+	growing
+	closed
+)
+
+// Lock takes the value's [wait.Lock], which guards its base, the taking from its
+// cells, and its list of columns. The race detector sees no order in it, so what
+// it guards must be atomic or a [Word].
+func (c *Control) Lock() {
+	rt.HideOrder()
+	c.lock.Lock()
+	rt.ShowOrder()
+}
+
+// Unlock undoes Lock.
+func (c *Control) Unlock() {
+	rt.HideOrder()
+	c.lock.Unlock()
+	rt.ShowOrder()
+}
+
+// Close stops the set from taking any more columns. The caller holds the lock.
+func (c *Control) Close() { c.growth.Store(closed) }
+
+// Closed reports whether Close has been called.
+func (c *Control) Closed() bool { return c.growth.Load() == closed }
+
 // Tallest returns the column that writers should use, or nil if there is none.
-func (s *Set[T]) Tallest() *Column[T] {
-	return s.tallest.Load()
+func (s *Set[T]) Tallest() *Column[T] { return s.tallest.Load() }
+
+// Own returns the caller's cell, or nil. The caller holds the lock, and so is pinned.
+// It is for slow paths: see [Column.Find].
+func (s *Set[T]) Own() *T {
+	column := s.Tallest()
+	if column == nil {
+		return nil
+	}
+	return column.Find(rt.ProcID())
 }
 
-// Reach returns a column that has a cell for P p, growing the set if need be.
-// The caller must not be pinned.
-func (s *Set[T]) Reach(p, n int) *Column[T] {
-	mu := s.Mutex()
-	mu.Lock()
-	defer mu.Unlock()
-
-	old := s.tallest.Load()
-	if old.Has(p) {
-		return old
+// Warm counts a write that went to the base, and takes a column if such writes are
+// frequent. It waits for nobody. The caller must not be pinned.
+func (s *Set[T]) Warm(extra int) {
+	if s.heat.count() {
+		s.growIfHot(extra)
 	}
-	if old == nil {
-		s.tallest.Store(newColumn[T](n, p+1))
-		return s.tallest.Load()
-	}
-	// Doubling keeps all the columns together under twice the tallest.
-	taller := newColumn[T](n, max(p+1, 2*int(old.rows)))
-	rest := s.grown.Load()
-	if rest == nil {
-		rest = &link[T]{column: old}
-	}
-	s.grown.Store(&link[T]{taller, rest})
-	s.tallest.Store(taller)
-	return taller
 }
 
-// Pin pins the caller to its P, and returns that P's cell. No other goroutine
-// gets the same cell from Pin until the caller has called rt.Unpin.
-func (s *Set[T]) Pin(n int) *T {
-	column := s.tallest.Load() // before pinning, in case s is nil
-	for {
-		p := rt.Pin()
-		if column.Has(p) {
-			return column.Cell(p)
+func (s *Set[T]) growIfHot(extra int) {
+	if s.Tallest() != nil || s.heat.paysFor(wordsIn[T](extra)) {
+		s.Grow(extra)
+	}
+}
+
+// Grow takes a column with a cell for every P, unless the set has one for the
+// caller's, is closed, or is already growing. The caller must not be pinned.
+func (s *Set[T]) Grow(extra int) {
+	p := rt.ProcID()
+	if p < s.Tallest().Rows() {
+		return
+	}
+	claimed := s.growth.CompareAndSwap(idle, growing)
+	if !claimed {
+		return
+	}
+	tallest := s.Tallest()
+	grown := s.grown.Load()
+	if p >= tallest.Rows() { // or another P has just grown it
+		// Doubling keeps all the columns together under twice the tallest.
+		rows := max(p+1, procs(), 2*tallest.Rows())
+		taller := (*Column[T])(newColumn(wordsIn[T](extra), rows))
+		if tallest != nil {
+			grown = &link[T]{taller, cmp.Or(grown, &link[T]{column: tallest})}
 		}
-		rt.Unpin()
-		column = s.Reach(p, n)
+		tallest = taller
 	}
+
+	s.Lock()
+	defer s.Unlock()
+	if !s.Closed() {
+		s.grown.Store(grown)
+		s.tallest.Store(tallest)
+		s.growth.Store(idle)
+	}
+}
+
+func wordsIn[T any](extra int) int {
+	var cell *T
+	return (int(unsafe.Sizeof(*cell))+wordSize-1)/wordSize + extra
 }
 
 // All yields every cell that existed when the loop began, each once.
@@ -95,18 +152,4 @@ func (s *Set[T]) All() iter.Seq[*T] {
 			at = *at.next
 		}
 	}
-}
-
-// Sets share mutexes, since one each would take a counter past its size.
-var mutexes [61]struct {
-	sync.Mutex
-	_ pad.Line
-}
-
-// Mutex returns the lock that guards the set's growth, which its owner may
-// also use for rare, short work. Other sets share it, so its holder must not
-// ask any set for a cell, or run user code.
-func (s *Set[T]) Mutex() *sync.Mutex {
-	s.tallest.Load() // a nil set must panic now, and not with the lock held
-	return &mutexes[uintptr(unsafe.Pointer(s))%uintptr(len(mutexes))].Mutex
 }

@@ -4,3 +4,9 @@ package rt
 
 // Race says whether the race detector is on.
 const Race = false
+
+// HideOrder does nothing without the race detector.
+func HideOrder() {}
+
+// ShowOrder does nothing without the race detector.
+func ShowOrder() {}

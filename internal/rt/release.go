@@ -28,3 +28,16 @@ func StoreRelease32(word *uint32, value uint32) {
 		atomic.StoreUint32(word, value)
 	}
 }
+
+// StoreUnseen is StoreRelease, hidden from the race detector.
+//
+//go:norace
+func StoreUnseen(word *atomic.Uint64, value uint64) {
+	if runtime.GOARCH == "amd64" {
+		*(*uint64)(unsafe.Pointer(word)) = value
+	} else {
+		HideOrder()
+		word.Store(value)
+		ShowOrder()
+	}
+}

@@ -45,6 +45,15 @@ func (b *Backoff) Wait() {
 	}
 }
 
+// WaitPinned is Wait for a caller that is pinned, and so cannot give up its P.
+func (b *Backoff) WaitPinned() {
+	if yieldKeepsP {
+		b.Wait()
+	} else {
+		b.Retry()
+	}
+}
+
 // Pause busies the CPU for about the given number of nanoseconds.
 //
 // The clock ends a pause, because the time of a CPU's pause instruction differs

@@ -6,3 +6,5 @@ import "syscall"
 // do the opposite: the thread would go on using the CPU that the rival needs,
 // and the caller would queue behind every runnable goroutine.
 func yield() { syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) }
+
+const yieldKeepsP = true

@@ -1,33 +1,26 @@
 /*
- * Map.Delete against Add, for one key. Mirrors Map.Add, addLocked, Read and
- * Delete and entry.read (striped/map.go), and index.remove (striped/index.go).
+ * Map.Delete against Add, for one key. Mirrors Map.Add, Read and Delete and
+ * keyCounter (striped/map.go), and Set.Grow and Close (internal/cell/set.go).
+ * The work under each lock is one step.
  *
  * Checks that every add ends in one Delete's total or in the last entry, and that
  * a Read never returns part of a total.
  *
  * BROKEN=1: Delete reads the cells and does not seal them.
- * BROKEN=2: an adder gives an entry a cell without the shard's lock.
+ * BROKEN=2: an adder gives a closed entry a cell.
  */
 
 #define SEALED 255
 #define ADDS   2 /* by each adder */
 
-typedef Entry { byte cell[2], rows, spill, total /* for the checks only */ };
+typedef Entry { byte cell[2], rows, base, total /* for the checks only */; bool closed };
 Entry entry[4]; /* 0 stands for nil */
 byte slot, made, taken, finished;
-bool mutex;
-
-#define LOCK   atomic { !mutex -> mutex = true }
-#define UNLOCK mutex = false
-#define REACH  entry[e].rows = (entry[e].rows > p -> entry[e].rows : p + 1)
 
 proctype adder(byte p) {
 	byte e, old, round;
 	for (round : 1 .. ADDS) {
 		e = slot;
-#if BROKEN == 2
-		REACH;
-#endif
 		if
 		:: e != 0 && p < entry[e].rows ->
 			old = entry[e].cell[p];
@@ -39,15 +32,32 @@ proctype adder(byte p) {
 			}
 		:: else
 		fi;
-		LOCK;
+retry:		d_step {
+			if
+			:: e != 0 && !entry[e].closed
+			:: else ->
+				if
+				:: slot == 0 -> made++; slot = made
+				:: else
+				fi;
+				e = slot
+			fi
+		};
+		atomic {
+			if
+			:: entry[e].closed -> goto retry
+			:: else -> entry[e].base++; entry[e].total++
+			fi
+		};
 		if
-		:: slot == 0 -> made++; e = made
-		:: else -> e = slot
+		:: skip /* it is still cold */
+		:: d_step {
+#if BROKEN != 2
+				!entry[e].closed ->
+#endif
+				entry[e].rows = (entry[e].rows > p -> entry[e].rows : p + 1)
+			}
 		fi;
-		REACH;
-		d_step { entry[e].spill++; entry[e].total++ };
-		slot = e;
-		UNLOCK;
 added:		atomic { e = 0; old = 0 }
 	}
 	finished++
@@ -55,12 +65,10 @@ added:		atomic { e = 0; old = 0 }
 
 proctype deleter() {
 	byte e, p, rows;
-	LOCK;
-	e = slot;
-	slot = 0;
-	UNLOCK;
+	d_step { e = slot; slot = 0 };
 	if
 	:: e != 0 ->
+		entry[e].closed = true;
 		rows = entry[e].rows;
 		for (p : 0 .. rows - 1) {
 			d_step {
@@ -70,7 +78,7 @@ proctype deleter() {
 #endif
 			}
 		}
-		taken = taken + entry[e].spill
+		taken = taken + entry[e].base
 	:: else
 	fi;
 	finished++
@@ -87,7 +95,7 @@ proctype reader() {
 		:: else -> sum = sum + word
 		fi
 	}
-	sum = sum + entry[e].spill;
+	sum = sum + entry[e].base;
 	assert(before <= sum && sum <= entry[e].total);
 deleted:
 	skip
@@ -96,5 +104,5 @@ deleted:
 init {
 	atomic { run adder(0); run adder(1); run deleter(); run deleter(); run reader() };
 	finished == 4;
-	assert(taken + entry[slot].cell[0] + entry[slot].cell[1] + entry[slot].spill == 2 * ADDS)
+	assert(taken + entry[slot].cell[0] + entry[slot].cell[1] + entry[slot].base == 2 * ADDS)
 }

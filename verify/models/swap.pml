@@ -1,6 +1,6 @@
 /*
  * Swap against Read and growth. Mirrors Int64.Add, Read and Swap (counter.go),
- * and Set.Reach and All (internal/cell/set.go).
+ * and Set.Grow and All (internal/cell/set.go).
  *
  * Checks that a Read lies between the least and the most that the counter held
  * meanwhile, that no Swap is negative, and that every add is taken once.
@@ -42,18 +42,22 @@ proctype adder(byte p) {
 		:: p == 0 -> column = 0 /* a stale cache */
 		fi;
 		if
-		:: p > column ->
+		:: p > column || p == 0 && round == 1 -> /* there is no cell, or the counter is cold */
+			d_step { base++; truth++; NOTE };
+			if
+			:: p <= column -> goto added
+			:: else
+			fi;
 			LOCK;
 #if BROKEN == 2
 			tallest = 1; grown = true;
 #else
 			grown = true; tallest = 1;
 #endif
-			UNLOCK;
-			column = 1
-		:: else
+			UNLOCK
+		:: p <= column -> d_step { cell[column + p]++; truth++; NOTE }
 		fi;
-		d_step { cell[column + p]++; truth++; NOTE }
+added:		column = 0
 	}
 	finished++
 }

@@ -1,0 +1,47 @@
+package striped
+
+import (
+	"iter"
+	"math/rand/v2"
+	"sync/atomic"
+)
+
+// A table's length is a power of two, and at least slotsFor its used slots.
+// Only the empty table that a shard starts with has fewer than 8.
+type table[K comparable, V any] []atomic.Pointer[entry[K, V]]
+
+// slotsFor leaves half of a large table nil, and more of a small one. There a
+// second probe, which the CPU mispredicts, costs more than the memory.
+func slotsFor(used int) int { return 2*used + min(4*used, 64) }
+
+// place puts e in its first free slot, and returns what was there.
+func (t table[K, V]) place(e, tombstone *entry[K, V]) *entry[K, V] {
+	for i := e.hash; ; i++ {
+		slot := &t[i&uint64(len(t)-1)]
+		if old := slot.Load(); old == nil || old == tombstone {
+			slot.Store(e)
+			return old
+		}
+	}
+}
+
+// entries visits t a cache line at a time, in a random order. In the order of the
+// slots, a caller that deleted the first few again and again would leave the
+// survivors crowded together, and probes among them long.
+func (t table[K, V]) entries(tombstone *entry[K, V]) iter.Seq[*entry[K, V]] {
+	return func(yield func(*entry[K, V]) bool) {
+		const slotsInLine = 8
+		lines := uint(len(t)) / slotsInLine
+		line := rand.Uint()
+		stride := rand.Uint() | 1 // odd, so it reaches each of a power of two
+		for range lines {
+			line = (line + stride) & (lines - 1)
+			for i := range uint(slotsInLine) {
+				e := t[line*slotsInLine+i].Load()
+				if e != nil && e != tombstone && !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
