@@ -99,14 +99,14 @@ func (s *state) beginChange() {
 
 func (s *state) endChange() {
 	s.generation.Add(1)
-	s.cells.Unlock()
+	s.cells.UnlockAfterScan()
 }
 
 // readLocked is Read for one that met a Swap. It waits instead of retrying, so
 // a stream of Swaps cannot starve it.
 func (s *state) readLocked() int64 {
 	s.cells.Lock()
-	defer s.cells.Unlock()
+	defer s.cells.UnlockAfterScan()
 	return s.base.Load() + s.sum()
 }
 
@@ -135,7 +135,7 @@ func (c *Int64) state() *state {
 // its prologue also answers the scheduler's request to preempt.
 func addGeneric(c *Int64, n int64) {
 	top := c.top.Load()
-	if !mayCacheTop() {
+	if !mayCacheTop() { // the assembly is built in, and failed its start-up check
 		top = c.state().cells.Tallest()
 	}
 	if top != nil {

@@ -3,6 +3,7 @@ package atomiccounter
 import (
 	"math/bits"
 	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"github.com/atomiccounter/atomiccounter/internal/cell"
@@ -15,9 +16,10 @@ import (
 //
 // It is for one goroutine at a time, and the race detector reports two that share
 // it without synchronising. The counter's methods treat its adds as any others:
-// there is nothing to flush.
+// there is nothing to flush. A Local must not be copied, and go vet reports copies.
 type Local struct {
-	cell    *localCell // nil once closed
+	_       [0]sync.Mutex // for go vet
+	cell    *localCell    // nil once closed
 	cleanup runtime.Cleanup
 	adds    int // written in race builds only, for the detector to watch
 }

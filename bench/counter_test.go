@@ -155,9 +155,17 @@ func BenchmarkRead(b *testing.B) {
 }
 
 // BenchmarkWorldStop times runtime.ReadMemStats, which stops the world, while
-// another goroutine does nothing but add.
+// another goroutine does nothing but add, or Swap a counter with 10,000 handles.
 func BenchmarkWorldStop(b *testing.B) {
-	for _, im := range []impl{addOne[0], addOne[2]} {
+	swapping := impl{"ours-swap", func() loop {
+		c := new(atomiccounter.Int64)
+		locals := many(10_000, c.Local)
+		return func(int) {
+			benchkit.Repeat(20, func() { c.Swap(0) })
+			runtime.KeepAlive(locals)
+		}
+	}}
+	for _, im := range []impl{addOne[0], addOne[2], swapping} {
 		runAs(b, "adders=1/impl="+im.name, func(b *testing.B) {
 			run, laps := im.setup(), benchkit.Alone[atomic.Int64]()
 			defer testkit.Repeat(func() {

@@ -151,12 +151,13 @@ func newMeter() (metric.Meter, *sdk.ManualReader) {
 
 // latencies are spread evenly in their logarithm from 1 ms to 20 s. There are
 // more than a branch predictor can learn.
-var latencies = many(1<<16, func() float64 { return 0.001 * math.Pow(20_000, rand.Float64()) })
+var latencies = (*[1 << 16]float64)(many(1<<16, func() float64 { return 0.001 * math.Pow(20_000, rand.Float64()) }))
 
-func observing(n int, observe func(float64)) {
-	start := int(seed() >> 8)
+// cycling calls observe with n of the values, from a random start. It inlines, with
+// its argument.
+func cycling(n int, values *[1 << 16]float64, start uint32, observe func(float64)) {
 	for i := range n {
-		observe(latencies[(start+i)&(1<<16-1)])
+		observe(values[uint16(start)+uint16(i)])
 	}
 }
 
@@ -164,24 +165,24 @@ func histograms(bounds []float64) []impl {
 	return []impl{
 		{"ours", func() loop {
 			h := must(striped.NewHistogram(bounds))
-			return func(n int) { observing(n, func(v float64) { h.Observe(v) }) }
+			return func(n int) { cycling(n, latencies, seed(), func(v float64) { h.Observe(v) }) }
 		}},
 		{"prometheus", func() loop {
 			h := prometheus.NewHistogram(prometheus.HistogramOpts{Name: "h", Buckets: bounds})
-			return func(n int) { observing(n, func(v float64) { h.Observe(v) }) }
+			return func(n int) { cycling(n, latencies, seed(), func(v float64) { h.Observe(v) }) }
 		}},
 		{"victoria", func() loop {
 			h := victoria.NewSet().NewPrometheusHistogramExt("h", bounds)
-			return func(n int) { observing(n, func(v float64) { h.Update(v) }) }
+			return func(n int) { cycling(n, latencies, seed(), func(v float64) { h.Update(v) }) }
 		}},
 		{"victoria-log", func() loop {
 			h := benchkit.Alone[victoria.Histogram]()
-			return func(n int) { observing(n, func(v float64) { h.Update(v) }) }
+			return func(n int) { cycling(n, latencies, seed(), func(v float64) { h.Update(v) }) }
 		}},
 		{"otel", func() loop {
 			meter, _ := newMeter()
 			h := must(meter.Float64Histogram("h", metric.WithExplicitBucketBoundaries(bounds...)))
-			return func(n int) { observing(n, func(v float64) { h.Record(ctx, v) }) }
+			return func(n int) { cycling(n, latencies, seed(), func(v float64) { h.Record(ctx, v) }) }
 		}},
 	}
 }

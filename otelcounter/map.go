@@ -49,7 +49,7 @@ func Map[K comparable](meter metric.Meter, m *striped.Map[K], opts Opts, labels 
 		return list, err
 	}
 	source := export.MapSource(m, export.Sum[int64](opts.Counter))
-	return observe(meter, newStream(opts, source, label), opts.orCounter(upDown))
+	return observe(meter, newStream(opts, source, label), opts.orCounter(upDown), whole[int64]())
 }
 
 // reserves reports whether a key's own attributes may not have the given name.

@@ -59,15 +59,37 @@ func floatInstrument(meter metric.Meter, opts Opts, k kind) (metric.Float64Obser
 	return meter.Float64ObservableCounter(opts.Name, description, unit)
 }
 
-// observe registers s on meter. Its callback never returns an error, since the
-// SDK would then drop every metric of that collection.
-func observe[K comparable, N export.Number](meter metric.Meter, s *stream[K, N], k kind) (metric.Registration, error) {
-	in, err := newInstrument[N](meter, s.opts, k)
-	if err != nil {
-		return nil, s.opts.wrap(err)
+// A part is one instrument's share of a reading.
+type part[V any, N export.Number] struct {
+	suffix string
+	of     func(V) N
+}
+
+func whole[N export.Number]() part[N, N] { return part[N, N]{of: func(n N) N { return n }} }
+
+var quotaParts = []part[export.QuotaState, int64]{
+	{".usage", func(s export.QuotaState) int64 { return s.Used }},
+	{".limit", func(s export.QuotaState) int64 { return s.Limit }},
+}
+
+// observe registers s on meter, with an instrument for each part. Its callback never
+// returns an error, since the SDK would then drop every metric of that collection.
+func observe[K comparable, V any, N export.Number](meter metric.Meter, s *stream[K, V], k kind, parts ...part[V, N]) (metric.Registration, error) {
+	var instruments []instrument[N]
+	var observables []metric.Observable
+	for _, p := range parts {
+		opts := s.opts
+		opts.Name += p.suffix
+		in, err := newInstrument[N](meter, opts, k)
+		if err != nil {
+			return nil, opts.wrap(err)
+		}
+		instruments = append(instruments, in)
+		observables = append(observables, in.Observable)
 	}
+
 	var mu sync.Mutex
-	ledgers := map[unsafe.Pointer]*ledger[K, N]{}
+	ledgers := map[unsafe.Pointer]*ledger[K, V]{}
 	return meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
 		reader := readerOf(o)
 		mu.Lock()
@@ -75,7 +97,11 @@ func observe[K comparable, N export.Number](meter metric.Meter, s *stream[K, N],
 		if ledgers[reader] == nil {
 			ledgers[reader] = s.newLedger()
 		}
-		s.collect(ledgers[reader], func(a *export.Account[N, labels]) { in.observe(o, a.Total, a.Labels.options) })
+		s.collect(ledgers[reader], func(a *export.Account[V, labels]) {
+			for i, p := range parts {
+				instruments[i].observe(o, p.of(a.Total), a.Labels.options)
+			}
+		})
 		return nil
-	}, in.Observable)
+	}, observables...)
 }

@@ -19,7 +19,7 @@ type Opts struct {
 	Unit        string
 	Attributes  []attribute.KeyValue // on every data point
 
-	// Counter promises that an Int64, Float64, Approx or Map only rises, and
+	// Counter promises that an Int64, Float64, Approx, Map or Vec only rises, and
 	// exports it as a counter. If it falls after all, that counts as a reset. For
 	// any other type it is an error.
 	Counter bool
@@ -29,6 +29,10 @@ type Opts struct {
 	// overflow. Zero means 1,998, which fits the SDK's default limit of 2,000. Keep
 	// it at least 2 under the SDK's limit, which loses track of counts.
 	MaxSeries int
+
+	// MaxBuckets limits a Sketch's buckets of each sign, from the first in use to the
+	// last. A collection lowers the resolution until they fit. Zero means 160.
+	MaxBuckets int
 }
 
 // The SDK keeps one of its 2,000 points for its own overflow, and ours is another.
@@ -48,8 +52,8 @@ func (o Opts) check(isNil, mayCount bool) error {
 		return o.wrap(errors.New("this type cannot be a counter"))
 	case slices.ContainsFunc(o.Attributes, func(kv attribute.KeyValue) bool { return !kv.Key.Defined() }):
 		return o.wrap(errors.New("an attribute has no key"))
-	case o.MaxSeries < 0:
-		return o.wrap(errors.New("the limit on series is negative"))
+	case o.MaxSeries < 0 || o.MaxBuckets < 0:
+		return o.wrap(errors.New("a limit on series or buckets is negative"))
 	}
 	return nil
 }

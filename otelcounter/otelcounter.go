@@ -1,17 +1,14 @@
 // Package otelcounter exports atomiccounter's types to OpenTelemetry.
 //
 // Each function registers an observable instrument on a meter, and returns the
-// registration, with which to stop observing. Histograms have no observable
-// instrument, and go through a [Producer]. A collection only reads, so any
+// registration, with which to stop observing. Histograms and sketches have no
+// observable instrument, and go through a [Producer]. A collection only reads, so any
 // number of readers see the same totals. If the program resets a counter or a
 // histogram, or deletes a key, a reader misses only what was added since its last
 // collection.
 package otelcounter
 
 import (
-	"cmp"
-	"context"
-
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/atomiccounter/atomiccounter"
@@ -56,22 +53,8 @@ func Quota(meter metric.Meter, q *striped.Quota, opts Opts) (metric.Registration
 		return nil, err
 	}
 	q.Read() // misuse should panic here, not in a collection
-	opts = opts.cleaned()
-	usedOpts, limitOpts := opts, opts
-	usedOpts.Name += ".usage"
-	limitOpts.Name += ".limit"
-	usedCounter, usedErr := integerInstrument(meter, usedOpts, upDown)
-	limitCounter, limitErr := integerInstrument(meter, limitOpts, upDown)
-	if err := cmp.Or(usedErr, limitErr); err != nil {
-		return nil, opts.wrap(err)
-	}
-	attributes := metric.WithAttributeSet(opts.attributes())
-	return meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
-		used, limit := q.Read()
-		o.ObserveInt64(usedCounter, used, attributes)
-		o.ObserveInt64(limitCounter, limit, attributes)
-		return nil
-	}, usedCounter, limitCounter)
+	read := func() export.QuotaState { return export.ReadQuota(q) }
+	return observe(meter, newStream(opts, export.Single(export.Always(read), export.Quota), noLabels), upDown, quotaParts...)
 }
 
 func single[T any, N export.Number](meter metric.Meter, source *T, opts Opts, k kind, read func() (N, bool)) (metric.Registration, error) {
@@ -81,5 +64,5 @@ func single[T any, N export.Number](meter metric.Meter, source *T, opts Opts, k 
 	}
 	read() // misuse should panic here, not in a collection
 	rule := export.Sum[N](k == counter)
-	return observe(meter, newStream(opts, export.Single(read, rule), noLabels), k)
+	return observe(meter, newStream(opts, export.Single(read, rule), noLabels), k, whole[N]())
 }

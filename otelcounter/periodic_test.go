@@ -74,6 +74,10 @@ func eachPoint(data metricdata.Aggregation, visit func(attribute.Set, float64, m
 		for _, p := range data.DataPoints {
 			visit(p.Attributes, p.Value, data.Temporality, data.IsMonotonic)
 		}
+	case metricdata.ExponentialHistogram[float64]:
+		for _, p := range data.DataPoints {
+			visit(p.Attributes, float64(p.Count), data.Temporality, true)
+		}
 	case metricdata.Histogram[float64]:
 		for _, p := range data.DataPoints {
 			visit(p.Attributes, float64(p.Count), data.Temporality, true)
@@ -104,6 +108,7 @@ func newSite(t *testing.T) *site {
 		b := &backend{t: t, temporality: temporality, totals: map[string]float64{}}
 		b.reader = sdk.NewPeriodicReader(b, sdk.WithInterval(time.Hour), sdk.WithProducer(&s.producers[i]))
 		s.backends[i] = b
+		s.producers[i].Deltas = temporality == metricdata.DeltaTemporality
 		options = append(options, sdk.WithReader(b.reader))
 	}
 	s.provider = sdk.NewMeterProvider(options...)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/instrumentation"
@@ -16,88 +15,139 @@ import (
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
-const scope = "github.com/atomiccounter/atomiccounter/otelcounter"
+const defaultScope = "github.com/atomiccounter/atomiccounter/otelcounter"
 
-// A Producer hands histograms to the SDK: pass it to each reader with
-// WithProducer. Its points are cumulative, whatever the reader's temporality,
-// and views do not apply to them. The zero value is ready, and safe for
-// concurrent use.
+// A Producer hands histograms and sketches to the SDK: pass it to a reader with
+// WithProducer. Views do not apply to its points. The zero value is ready, and safe for
+// concurrent use. Set its fields before any other use.
 type Producer struct {
+	// Scope is the instrumentation scope of its metrics. The default is this package.
+	Scope instrumentation.Scope
+
+	// Deltas makes each point cover only the time since the last collection, as an
+	// exporter that wants delta temporality needs. Such a Producer serves one reader,
+	// and its points have no extremes. Otherwise points are cumulative, and any number
+	// of readers may share it.
+	Deltas bool
+
 	mu       sync.Mutex
 	families []*family
 	byName   map[string]*family // names ignore case
 }
 
-// A family is the histograms of one name.
+// A family is the metrics of one name.
 type family struct {
 	name, description, unit string
+	exponential             bool
 	members                 []member
-	taken                   map[attribute.Distinct]bool
+	taken                   map[attribute.Distinct]bool // by the members' constant attributes
 }
 
+// A member is a histogram, a sketch, or a Vec of either.
 type member struct {
-	stream *stream[struct{}, striped.Snapshot]
-	ledger *ledger[struct{}, striped.Snapshot]
-	start  time.Time
+	metric     any // the user's pointer
+	attributes attribute.Set
+	appendTo   func(*points)
 }
 
-// Histogram adds h. Histograms may
-// share a name, with the same description and unit, if their attributes differ.
+// Histogram adds h. Histograms may share a name, with the same description and unit,
+// if their attributes differ.
 func (p *Producer) Histogram(h *striped.Histogram, opts Opts) error {
-	if err := opts.check(h == nil, false); err != nil {
+	err := opts.check(h == nil, false)
+	if err != nil {
 		return err
 	}
 	h.Read() // misuse should panic here, not in a collection
-	s := newStream(opts, export.Single(export.Always(h.Read), export.Histogram), noLabels)
-	opts = s.opts
-	attributes := opts.attributes()
+	return addHistograms(p, h, newStream(opts, export.Single(export.Always(h.Read), export.Histogram), noLabels))
+}
 
+// Sketch adds s, as an exponential histogram of at most opts.MaxBuckets. NaN and
+// infinities are left out. Sketches may share a name as histograms may.
+func (p *Producer) Sketch(s *striped.Sketch, opts Opts) error {
+	err := opts.check(s == nil, false)
+	if err != nil {
+		return err
+	}
+	return addSketches(p, s, newStream(opts, export.Single(export.Always(s.Read), export.Sketch), noLabels))
+}
+
+func (p *Producer) add(metric any, opts Opts, exponential bool, appendTo func(*points)) error {
+	attributes := opts.attributes()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	f := p.family(opts)
-	if f.description != opts.Description || f.unit != opts.Unit {
+	f := p.family(opts, exponential)
+	switch {
+	case f.description != opts.Description || f.unit != opts.Unit:
 		return opts.wrap(errors.New("the name is in use with another description or unit"))
-	}
-	if f.taken[attributes.Equivalent()] {
+	case f.exponential != exponential:
+		return opts.wrap(errors.New("the name is in use for the other kind of histogram"))
+	case f.taken[attributes.Equivalent()]:
 		return opts.wrap(errors.New("the name is in use with the same attributes"))
 	}
 	f.taken[attributes.Equivalent()] = true
-	f.members = append(f.members, member{s, s.newLedger(), time.Now()})
+	f.members = append(f.members, member{metric, attributes, appendTo})
 	return nil
 }
 
-func (p *Producer) family(opts Opts) *family {
+func (p *Producer) family(opts Opts, exponential bool) *family {
 	key := strings.ToLower(opts.Name)
 	if p.byName == nil {
 		p.byName = map[string]*family{}
 	}
 	if p.byName[key] == nil {
-		p.byName[key] = &family{opts.Name, opts.Description, opts.Unit, nil, map[attribute.Distinct]bool{}}
+		p.byName[key] = &family{opts.Name, opts.Description, opts.Unit, exponential, nil, map[attribute.Distinct]bool{}}
 		p.families = append(p.families, p.byName[key])
 	}
 	return p.byName[key]
 }
 
-// Produce reads every histogram. The SDK calls it.
-func (p *Producer) Produce(context.Context) ([]metricdata.ScopeMetrics, error) {
+// Remove drops a *striped.Histogram, *striped.Sketch or *striped.Vec, under every name
+// that it was added with, and reports whether there was any. What it has observed since
+// the last collection is not exported.
+func (p *Producer) Remove(metric any) (found bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.families) == 0 {
-		return nil, nil
+	p.families = slices.DeleteFunc(p.families, func(f *family) bool {
+		f.members = slices.DeleteFunc(f.members, func(m member) bool {
+			if m.metric != metric {
+				return false
+			}
+			found = true
+			delete(f.taken, m.attributes.Equivalent())
+			return true
+		})
+		if len(f.members) == 0 {
+			delete(p.byName, strings.ToLower(f.name))
+		}
+		return len(f.members) == 0
+	})
+	return found
+}
+
+// Produce reads every metric. The SDK calls it.
+func (p *Producer) Produce(context.Context) ([]metricdata.ScopeMetrics, error) {
+	temporality := metricdata.CumulativeTemporality
+	if p.Deltas {
+		temporality = metricdata.DeltaTemporality
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	var metrics []metricdata.Metrics
 	for _, f := range p.families {
-		data := metricdata.Histogram[float64]{Temporality: metricdata.CumulativeTemporality}
+		var all points
 		for _, m := range f.members {
-			m.stream.collect(m.ledger, func(a *export.Account[striped.Snapshot, labels]) {
-				s := a.Total
-				data.DataPoints = append(data.DataPoints, metricdata.HistogramDataPoint[float64]{
-					Attributes: a.Labels.set, StartTime: m.start, Time: time.Now(),
-					Bounds: slices.Clone(s.Bounds), BucketCounts: slices.Clone(s.Buckets), Count: s.Count, Sum: s.Sum,
-				})
-			})
+			m.appendTo(&all)
 		}
-		metrics = append(metrics, metricdata.Metrics{Name: f.name, Description: f.description, Unit: f.unit, Data: data})
+		if data := all.aggregation(temporality); data != nil {
+			metrics = append(metrics, metricdata.Metrics{Name: f.name, Description: f.description, Unit: f.unit, Data: data})
+		}
 	}
-	return []metricdata.ScopeMetrics{{Scope: instrumentation.Scope{Name: scope}, Metrics: metrics}}, nil
+	if len(metrics) == 0 {
+		return nil, nil
+	}
+	scope := p.Scope
+	if scope.Name == "" {
+		scope.Name = defaultScope
+	}
+	return []metricdata.ScopeMetrics{{Scope: scope, Metrics: metrics}}, nil
 }

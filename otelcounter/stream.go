@@ -3,6 +3,7 @@ package otelcounter
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -39,6 +40,7 @@ type labels struct {
 	own     []attribute.KeyValue
 	set     attribute.Set
 	options []metric.ObserveOption // they give set; nil until that is made
+	start   time.Time              // for a Producer: what the series's total counts from
 }
 
 type ledger[K comparable, V any] = export.Ledger[K, V, labels]

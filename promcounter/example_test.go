@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/promcounter"
@@ -55,4 +56,57 @@ func ExampleOpts() {
 	families, err := registry.Gather()
 	fmt.Println(families[0].GetType(), err)
 	// Output: GAUGE <nil>
+}
+
+// One lookup serves all of a tenant's metrics, and one call exports each.
+func ExampleField() {
+	type usage struct {
+		requests atomiccounter.Int64
+		latency  striped.Sketch
+	}
+	var tenants striped.Vec[string, usage]
+	labels := []string{"tenant"}
+	values := func(tenant string) []string { return []string{tenant} }
+
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(
+		promcounter.Field(&tenants, func(u *usage) *atomiccounter.Int64 { return &u.requests },
+			prometheus.CounterOpts{Name: "requests_total", Help: "Requests."}, labels, values),
+		promcounter.Field(&tenants, func(u *usage) *striped.Sketch { return &u.latency },
+			prometheus.HistogramOpts{Name: "latency_seconds", Help: "Latency."}, labels, values),
+	)
+
+	ada := tenants.Get("ada")
+	ada.requests.Inc()
+	ada.latency.Observe(0.25)
+
+	page := httptest.NewRecorder()
+	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(page, httptest.NewRequest("GET", "/metrics", nil))
+	fmt.Print(page.Body)
+	// Output:
+	// # HELP latency_seconds Latency.
+	// # TYPE latency_seconds histogram
+	// latency_seconds_bucket{tenant="ada",le="+Inf"} 1
+	// latency_seconds_sum{tenant="ada"} 0.25
+	// latency_seconds_count{tenant="ada"} 1
+	// # HELP requests_total Requests.
+	// # TYPE requests_total counter
+	// requests_total{tenant="ada"} 1
+}
+
+func ExampleMetric() {
+	peaks := striped.NewVec[string, striped.Max](100, nil)
+	peaks.Get("upload").Observe(512)
+	collector := promcounter.Vec(peaks, prometheus.GaugeOpts{Name: "largest_body_bytes"},
+		[]string{"route"}, func(route string) []string { return []string{route} })
+	fmt.Println(testutil.ToFloat64(collector))
+	// Output: 512
+}
+
+func ExampleVecOpts() {
+	var latency striped.Vec[string, striped.Sketch]
+	collector := promcounter.Vec(&latency, prometheus.GaugeOpts{Name: "latency_seconds"},
+		[]string{"route"}, func(route string) []string { return []string{route} })
+	fmt.Println(prometheus.NewRegistry().Register(collector) != nil) // a Sketch takes HistogramOpts
+	// Output: true
 }

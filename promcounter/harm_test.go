@@ -148,3 +148,17 @@ func TestUnitStandsOnlyWhereTheNameEndsInIt(t *testing.T) {
 	testkit.Equal(t, "the units", units, "# UNIT sent_bytes bytes\n# UNIT size_bytes bytes\n")
 	testkit.Equal(t, "invalid UTF-8 on the page", strings.Contains(text, "\xff"), false)
 }
+
+func TestKeyThatKeepsFailingOverflowsOnce(t *testing.T) {
+	captureLog(t)
+	var m striped.Map[string]
+	var labels []string
+	registry := register(promcounter.Map(&m, counter{Name: "m_total"}, nil, func(string) []string { return labels }))
+	m.Add("key", 100)
+	for range 3 {
+		labels = []string{"one too many"}
+		scrapes(t, registry, "\n# TYPE m_overflow_total counter\nm_overflow_total 100\n")
+		labels = nil
+		scrapes(t, registry, "\n# TYPE m_overflow_total counter\nm_overflow_total 100\n# TYPE m_total counter\nm_total 0\n")
+	}
+}

@@ -1,6 +1,7 @@
 package promcounter
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/atomiccounter/atomiccounter/internal/export"
+	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -23,7 +25,7 @@ func Histogram(h *striped.Histogram, opts prometheus.HistogramOpts) prometheus.C
 	if err != nil {
 		return f.invalid(err)
 	}
-	return single(h, f, export.Always(h.Read), writeClassic)
+	return single(h, f, export.Always(h.Read), classicOutput)
 }
 
 func checkClassic(bounds []float64, opts prometheus.HistogramOpts, labels []string) error {
@@ -44,16 +46,41 @@ func checkNoBucketLabel(opts prometheus.HistogramOpts, labels []string) error {
 	return nil
 }
 
-func writeClassic(s striped.Snapshot, out *dto.Metric) {
-	buckets := make([]dto.Bucket, len(s.Bounds))
-	cumulative := make([]uint64, len(s.Bounds))
-	out.Histogram = &dto.Histogram{SampleCount: &s.Count, SampleSum: &s.Sum, Bucket: make([]*dto.Bucket, len(buckets))}
-	var count uint64
-	for i := range buckets {
-		count += s.Buckets[i]
-		cumulative[i] = count
-		buckets[i].UpperBound = &s.Bounds[i]
-		buckets[i].CumulativeCount = &cumulative[i]
-		out.Histogram.Bucket[i] = &buckets[i]
+var classicOutput = output[striped.Snapshot]{write: func(s striped.Snapshot, out *dto.Metric) error {
+	out.Histogram = encode.Classic(s)
+	return nil
+}}
+
+// Sketch exports s as a native histogram. The text formats have no such thing, and
+// show its count, its sum and a +Inf bucket. NaN and infinities are left out.
+//
+// A scrape lowers the resolution until at most opts.NativeHistogramMaxBucketNumber
+// buckets are in use, or 160 if that is zero, and to any NativeHistogramBucketFactor.
+// opts must have no Buckets, and no zero threshold above 0.
+func Sketch(s *striped.Sketch, opts prometheus.HistogramOpts) prometheus.Collector {
+	f := describe(opts)
+	err := checkNative(opts, nil)
+	if err != nil {
+		return f.invalid(err)
 	}
+	return single(s, f, export.Always(s.Read), nativeOutput(opts))
+}
+
+func checkNative(opts prometheus.HistogramOpts, labels []string) error {
+	if len(opts.Buckets) > 0 || opts.NativeHistogramZeroThreshold > 0 {
+		return errors.New("a striped.Sketch has no classic buckets, and no zero threshold")
+	}
+	return checkNoBucketLabel(opts, labels)
+}
+
+func nativeOutput(opts prometheus.HistogramOpts) output[striped.SketchSnapshot] {
+	maxBuckets := int64(cmp.Or(opts.NativeHistogramMaxBucketNumber, export.DefaultMaxBuckets))
+	finest := math.MaxInt
+	if opts.NativeHistogramBucketFactor > 1 {
+		finest = encode.SchemaFor(opts.NativeHistogramBucketFactor)
+	}
+	return output[striped.SketchSnapshot]{write: func(s striped.SketchSnapshot, out *dto.Metric) (err error) {
+		out.Histogram, err = encode.Native(encode.Fit(s.Coarsen(finest), maxBuckets), 0)
+		return err
+	}}
 }

@@ -21,29 +21,30 @@ import (
 type keyed[K comparable, V any] struct {
 	source   export.Source[K, V]
 	values   func(K) []string
-	byKey    *vector[V]
-	overflow *vector[V]
+	width    int // how many labels there are
+	byKey    vectors[V]
+	overflow vectors[V]
 	mistakes export.Mistakes
 
 	mu     sync.Mutex // held while reading too, so that the ledger gets readings in order
 	ledger export.Ledger[K, V, []string]
 }
 
-func newKeyed[K comparable, V any](f family, source export.Source[K, V], labels []string, values func(K) []string, write writer[V]) prometheus.Collector {
-	byKey, err := newVector(f, labels, write)
+func newKeyed[K comparable, V any](f family, source export.Source[K, V], labels []string, values func(K) []string, outputs ...output[V]) prometheus.Collector {
+	byKey, err := newVectors(f, "", labels, outputs)
 	if err != nil {
 		return f.invalid(err)
 	}
-	overflowFamily := f.with("_overflow")
+	overflowFamily := f
 	overflowFamily.Help = "The part of " + f.name() + " that no label value took."
-	overflow, err := newVector(overflowFamily, nil, write)
+	overflow, err := newVectors(overflowFamily, "_overflow", nil, outputs)
 	if err != nil {
 		return f.invalid(err)
 	}
-	k := &keyed[K, V]{source: source, values: values, byKey: byKey, overflow: overflow}
+	k := &keyed[K, V]{source: source, values: values, width: len(labels), byKey: byKey, overflow: overflow}
 	k.ledger.Rule = source.Rule
 	k.mistakes.Report = func(err error) { log.Print(f.wrap(err)) }
-	return &collector{[]*prometheus.Desc{byKey.desc, overflow.desc}, k.collect}
+	return &collector{append(byKey.descs(), overflow.descs()...), k.collect}
 }
 
 func (k *keyed[K, V]) collect(ch chan<- prometheus.Metric) {
@@ -70,7 +71,7 @@ func (k *keyed[K, V]) read() (rows, overflow []row[V], mistake error) {
 	defer k.mu.Unlock()
 	k.ledger.Begin()
 	byKey, mistake := k.readKeys()
-	rows = k.unshared(byKey)
+	rows = k.recordShared(byKey)
 	err := k.ledger.RecordOverflow(k.readOverflow)
 	k.ledger.End()
 
@@ -93,7 +94,7 @@ func (k *keyed[K, V]) readOverflow() (V, bool, error) {
 // readKeys returns the keys that have labels, sorted by them. It records the
 // others as overflow.
 func (k *keyed[K, V]) readKeys() (sorted []*keyedRow[K, V], mistake error) {
-	width := len(k.byKey.positions)
+	width := k.width
 	rows := make([]keyedRow[K, V], 0, k.source.Len())
 	text := make([]string, 0, cap(rows)*width)
 	for r := range k.source.All {
@@ -119,15 +120,16 @@ func (k *keyed[K, V]) readKeys() (sorted []*keyedRow[K, V], mistake error) {
 	return sorted, mistake
 }
 
-// unshared returns the series that have only ever had one key at a time, and
-// records the keys of the others.
-func (k *keyed[K, V]) unshared(sorted []*keyedRow[K, V]) []row[V] {
+// recordShared records the keys that share a series, or ever have, or have been in
+// the overflow. It returns the rest, each a series of its own.
+func (k *keyed[K, V]) recordShared(sorted []*keyedRow[K, V]) []row[V] {
 	rows := make([]row[V], 0, len(sorted))
 	var id []byte
 	for i, r := range sorted {
 		id = export.AppendID(id[:0], r.labelValues...)
 		likeNext := i+1 < len(sorted) && slices.Equal(r.labelValues, sorted[i+1].labelValues)
-		if likeNext || k.ledger.Has(id) {
+		hasAccount := k.ledger.Has(id) // as it has for the last of several
+		if likeNext || hasAccount || k.ledger.Knows(r.of.Key) {
 			k.ledger.Record(r.of, r.value, id, func() []string { return slices.Clone(r.labelValues) })
 		} else {
 			rows = append(rows, r.row)

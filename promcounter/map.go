@@ -27,5 +27,5 @@ func Map[K comparable, O Opts](m *striped.Map[K], opts O, labels []string, value
 		return f.invalid(err)
 	}
 	rule := export.Sum[int64](f.kind == prometheus.CounterValue)
-	return newKeyed(f, export.MapSource(m, rule), labels, values, numberWriter[int64](f))
+	return newKeyed(f, export.MapSource(m, rule), labels, values, numberOutput[int64](f))
 }

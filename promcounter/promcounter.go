@@ -7,8 +7,6 @@
 package promcounter
 
 import (
-	"cmp"
-
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/atomiccounter/atomiccounter"
@@ -55,39 +53,27 @@ func Min(m *striped.Min, opts prometheus.GaugeOpts) prometheus.Collector {
 // Quota exports q as two gauges, whose names end in _used and _limit.
 func Quota(q *striped.Quota, opts prometheus.GaugeOpts) prometheus.Collector {
 	f := describe(opts)
-	if q == nil {
-		return f.invalid(errNil)
-	}
-	q.Read() // misuse should panic here, not in a scrape
-	usedGauge, usedErr := newVector(f.with("_used"), nil, numberWriter[int64](f))
-	limitGauge, limitErr := newVector(f.with("_limit"), nil, numberWriter[int64](f))
-	if err := cmp.Or(usedErr, limitErr); err != nil {
-		return f.invalid(err)
-	}
-	return &collector{[]*prometheus.Desc{usedGauge.desc, limitGauge.desc}, func(ch chan<- prometheus.Metric) {
-		used, limit := q.Read()
-		usedGauge.send(ch, row[int64]{value: used})
-		limitGauge.send(ch, row[int64]{value: limit})
-	}}
+	read := func() export.QuotaState { return export.ReadQuota(q) }
+	return single(q, f, export.Always(read), quotaOutputs(f)...)
 }
 
 func number[T any, N export.Number](source *T, f family, read func() (N, bool)) prometheus.Collector {
-	return single(source, f, read, numberWriter[N](f))
+	return single(source, f, read, numberOutput[N](f))
 }
 
-// single exports one series, when read has a value.
-func single[T, V any](source *T, f family, read func() (V, bool), write writer[V]) prometheus.Collector {
+// single exports one series for each output, when read has a value.
+func single[T, V any](source *T, f family, read func() (V, bool), outputs ...output[V]) prometheus.Collector {
 	if source == nil {
 		return f.invalid(errNil)
 	}
 	read() // misuse should panic here, not in a scrape
-	v, err := newVector(f, nil, write)
+	all, err := newVectors(f, "", nil, outputs)
 	if err != nil {
 		return f.invalid(err)
 	}
-	return &collector{[]*prometheus.Desc{v.desc}, func(ch chan<- prometheus.Metric) {
+	return &collector{all.descs(), func(ch chan<- prometheus.Metric) {
 		if value, ok := read(); ok {
-			v.send(ch, row[V]{value: value})
+			all.send(ch, row[V]{value: value})
 		}
 	}}
 }

@@ -151,7 +151,6 @@ func TestRegisterRefuses(t *testing.T) {
 	used.Add("a b", 1)
 	h, _ := striped.NewHistogram([]float64{1})
 	ok := gauge{Name: "ok"}
-	type histogram = prometheus.HistogramOpts
 	for _, bad := range []struct {
 		cause     string
 		collector prometheus.Collector

@@ -1,50 +1,67 @@
 package promcounter
 
 import (
-	"slices"
-
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/atomiccounter/atomiccounter/internal/export"
+	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 )
 
-// A writer puts a value in the client's data model.
-type writer[V any] func(value V, out *dto.Metric)
-
-func numberWriter[N export.Number](f family) writer[N] {
-	if f.kind == prometheus.CounterValue {
-		return func(n N, out *dto.Metric) { out.Counter = &dto.Counter{Value: pointerTo(float64(n))} }
-	}
-	return func(n N, out *dto.Metric) { out.Gauge = &dto.Gauge{Value: pointerTo(float64(n))} }
+// An output is one family that a metric with readings of type V gives.
+type output[V any] struct {
+	suffix string
+	write  func(value V, out *dto.Metric) error
 }
 
-func pointerTo[T any](value T) *T { return &value }
+func numberOutput[N export.Number](f family) output[N] {
+	return output[N]{write: func(n N, out *dto.Metric) error {
+		value := float64(n)
+		if f.kind == prometheus.CounterValue {
+			out.Counter = &dto.Counter{Value: &value}
+		} else {
+			out.Gauge = &dto.Gauge{Value: &value}
+		}
+		return nil
+	}}
+}
 
-// A vector turns label values and a value into one family's metrics.
+func quotaOutputs(f family) []output[export.QuotaState] {
+	write := numberOutput[int64](f).write
+	return []output[export.QuotaState]{
+		{"_used", func(s export.QuotaState, out *dto.Metric) error { return write(s.Used, out) }},
+		{"_limit", func(s export.QuotaState, out *dto.Metric) error { return write(s.Limit, out) }},
+	}
+}
+
+// A vector turns label values and a reading into one family's metrics.
 type vector[V any] struct {
-	desc  *prometheus.Desc
-	write writer[V]
-
-	// The registry wants labels sorted by name, the constant ones among them.
-	layout    []*dto.LabelPair
-	positions []int // of each variable label in layout
+	output[V]
+	desc   *prometheus.Desc
+	layout encode.Layout
 }
 
-// newVector returns an error for a bad name or label.
-func newVector[V any](f family, labels []string, write writer[V]) (*vector[V], error) {
-	v := &vector[V]{desc: f.desc(labels), write: write}
-	blanks := make([]string, len(labels))
-	_, err := prometheus.NewConstMetric(v.desc, f.kind, 0, blanks...)
-	if err != nil {
-		return nil, err
+type vectors[V any] []*vector[V]
+
+// newVectors returns an error for a bad name or label. Each name ends in its output's
+// suffix, and then the given one.
+func newVectors[V any](f family, suffix string, labels []string, outputs []output[V]) (all vectors[V], err error) {
+	for _, o := range outputs {
+		desc := f.with(o.suffix + suffix).desc(labels)
+		_, err := prometheus.NewConstMetric(desc, f.kind, 0, make([]string, len(labels))...)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, &vector[V]{o, desc, encode.NewLayout(desc, labels)})
 	}
-	v.layout = prometheus.MakeLabelPairs(v.desc, blanks)
-	for _, label := range labels {
-		isLabel := func(pair *dto.LabelPair) bool { return pair.GetName() == label }
-		v.positions = append(v.positions, slices.IndexFunc(v.layout, isLabel))
+	return all, nil
+}
+
+func (all vectors[V]) descs() (descs []*prometheus.Desc) {
+	for _, v := range all {
+		descs = append(descs, v.desc)
 	}
-	return v, nil
+	return descs
 }
 
 // A row is one series.
@@ -53,35 +70,24 @@ type row[V any] struct {
 	value       V
 }
 
-// send makes the metrics from three allocations in all, where the client's
-// constructor would take several for each.
-func (v *vector[V]) send(ch chan<- prometheus.Metric, rows ...row[V]) {
-	samples := make([]sample[V], len(rows))
-	pairs := make([]dto.LabelPair, len(rows)*len(v.positions))
-	pointers := slices.Repeat(v.layout, len(rows))
-	for i, r := range rows {
-		own := slices.Clip(pointers[i*len(v.layout) : (i+1)*len(v.layout)])
-		for j, at := range v.positions {
-			pair := &pairs[i*len(v.positions)+j]
-			pair.Name = v.layout[at].Name
-			pair.Value = &r.labelValues[j]
-			own[at] = pair
+func (all vectors[V]) send(ch chan<- prometheus.Metric, rows ...row[V]) {
+	for _, v := range all {
+		samples := make([]sample[V], len(rows))
+		for i := range rows {
+			samples[i] = sample[V]{v, &rows[i]}
+			ch <- &samples[i]
 		}
-		samples[i] = sample[V]{v, own, r.value}
-		ch <- &samples[i]
 	}
 }
 
 type sample[V any] struct {
 	vector *vector[V]
-	labels []*dto.LabelPair
-	value  V
+	row    *row[V]
 }
 
 func (s *sample[V]) Desc() *prometheus.Desc { return s.vector.desc }
 
 func (s *sample[V]) Write(out *dto.Metric) error {
-	out.Label = s.labels
-	s.vector.write(s.value, out)
-	return nil
+	out.Label = s.vector.layout.Pairs(s.row.labelValues)
+	return s.vector.write(s.row.value, out)
 }

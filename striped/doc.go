@@ -1,15 +1,18 @@
 // Package striped holds the metrics that a hot path needs beside a counter.
-// Like atomiccounter.Int64, each gives every processor (P) a cell of its own,
-// so that writers do not contend and a read takes time in proportion to
-// GOMAXPROCS.
+//
+// Like atomiccounter.Int64, each starts as one small, shared copy. Once it is
+// written often, it gives every processor (P) a cell of its own, so that writers
+// do not contend. A read then takes time in proportion to GOMAXPROCS.
 //
 //   - [Float64] sums fractions.
 //   - [Max] and [Min] track extremes.
 //   - [InFlight] counts work that has begun and not ended.
-//   - [Histogram] records a distribution.
+//   - [Histogram] records a distribution in buckets that you choose.
+//   - [Sketch] records one in buckets of a given relative width.
 //   - [Quota] enforces a limit.
 //   - [Approx] is a counter that is also cheap to poll.
 //   - [Map] counts by key.
+//   - [Vec] holds any of these by key.
 //
 // Every method is safe for concurrent use, and no value may be copied. A read
 // includes every write that happens before it, and any concurrent write whole
@@ -19,5 +22,6 @@
 //
 // Each type is an expvar.Var and a json.Marshaler. String always returns valid
 // JSON: where a read would panic for misuse, it returns {"error":"the cause"}.
-// Float64, Max, Min and Snapshot read that JSON back; the others return an error.
+// Float64, Max, Min and the snapshots read that JSON back; the others return an
+// error.
 package striped

@@ -6,7 +6,6 @@ import (
 	"log"
 	"maps"
 	"runtime"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -14,30 +13,18 @@ import (
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
-// Routes are known at start-up, so a plain map that is only read holds a
-// histogram for each.
+// A Vec of sketches gives percentiles by label, with no buckets to choose.
 func Example_latencyByRoute() {
-	latency := map[string]*striped.Histogram{}
-	for _, route := range []string{"GET /users", "POST /orders"} {
-		h, err := striped.NewHistogram(striped.ExponentialBounds(0.001, 2, 12))
-		if err != nil {
-			log.Fatal(err)
-		}
-		latency[route] = h
-	}
-	served := func(route string, took time.Duration) { latency[route].Observe(took.Seconds()) }
+	latency := striped.NewVec[string, striped.Sketch](100, nil)
+	served := func(route string, took time.Duration) { latency.Get(route).Observe(took.Seconds()) }
 
-	served("GET /users", 3*time.Millisecond)
 	served("POST /orders", 40*time.Millisecond)
 	served("POST /orders", 50*time.Millisecond)
+	served("POST /orders", 3*time.Second)
 
-	for _, route := range slices.Sorted(maps.Keys(latency)) {
-		s := latency[route].Read()
-		fmt.Printf("%s: %d, median about %.3f s\n", route, s.Count, s.Quantile(0.5))
-	}
-	// Output:
-	// GET /users: 1, median about 0.003 s
-	// POST /orders: 2, median about 0.048 s
+	orders := latency.Get("POST /orders").Read()
+	fmt.Printf("%d orders, median %.3f s, slowest %v s\n", orders.Count, orders.Quantile(0.5), orders.Max)
+	// Output: 3 orders, median 0.050 s, slowest 3 s
 }
 
 // Every type is an expvar.Var, and appears at /debug/vars once it is published.
@@ -147,4 +134,55 @@ func ExampleMap() {
 	}
 	fmt.Println(maps.Collect(byTenant.All()), byTenant.Overflow())
 	// Output: map[ada:2 bob:1] 1
+}
+
+// One lookup serves all of a tenant's metrics.
+func ExampleVec() {
+	type usage struct {
+		Requests    atomiccounter.Int64
+		LargestBody striped.Max
+	}
+	tenants := striped.NewVec[string, usage](50_000, nil)
+
+	ada := tenants.Get("ada")
+	ada.Requests.Inc()
+	ada.LargestBody.Observe(512)
+	fmt.Println(tenants)
+	// Output: {"ada":{"Requests":1,"LargestBody":512}}
+}
+
+func ExampleHistogram_New() {
+	sizes := striped.NewVec[string](100, striped.MustHistogram([]float64{100, 1000}).New)
+	sizes.Get("upload").ObserveN(500, 3)
+	fmt.Println(sizes)
+	// Output: {"upload":{"bounds":[100,1000],"buckets":[0,3,0],"count":3,"sum":1500}}
+}
+
+func ExampleSketch() {
+	var seconds striped.Sketch
+	for i := range 1000 {
+		seconds.Observe(float64(i + 1))
+	}
+	fmt.Printf("%.0f\n", seconds.Read().Quantile(0.99))
+	// Output: 991
+}
+
+// Snapshots from several sketches, or processes, merge into one.
+func ExampleSketchSnapshot() {
+	east, west := striped.NewSketch(0.01), striped.NewSketch(0.05)
+	east.Observe(1)
+	west.Observe(8)
+	all := east.Drain().Merge(west.Drain())
+	fmt.Println(all.Count, all.Mean(), all.Min, all.Max)
+	// Output: 2 4.5 1 8
+}
+
+func ExampleSketchBucket() {
+	sizes := striped.NewSketch(0.5) // a bucket for each power of two
+	sizes.ObserveN(3, 10)
+	s := sizes.Read()
+	for _, bucket := range s.Positive {
+		fmt.Printf("(%v, %v]: %d\n", s.Bound(bucket.Index-1), s.Bound(bucket.Index), bucket.Count)
+	}
+	// Output: (2, 4]: 10
 }

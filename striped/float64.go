@@ -44,7 +44,7 @@ func (f *Float64) addToBase(x float64) {
 func (f *Float64) Read() float64 {
 	f.cells.Lock()
 	sum := f.sum(leave)
-	f.cells.Unlock()
+	f.cells.UnlockAfterScan()
 	return sum
 }
 
@@ -53,12 +53,12 @@ func (f *Float64) Set(x float64) { f.Swap(x) }
 
 // Swap sets the sum to x and returns what it was. Nothing of the old sum
 // remains, be it huge, infinite or NaN. A concurrent Add counts either in the
-// result or on top of x.
+// result or on top of x, and either way may be rounded as a part of the old sum.
 func (f *Float64) Swap(x float64) float64 {
 	f.cells.Lock()
 	sum := f.sum(take)
 	f.base.store(compensated{high: x})
-	f.cells.Unlock()
+	f.cells.UnlockAfterScan()
 	return sum
 }
 

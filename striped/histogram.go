@@ -32,8 +32,33 @@ func NewHistogram(bounds []float64) (*Histogram, error) {
 	return &Histogram{locator: newLocator(bounds), buckets: make([]cell.Word, len(bounds)+1)}, nil
 }
 
+// MustHistogram is NewHistogram for bounds that are known to be right. It panics
+// where that returns an error.
+func MustHistogram(bounds []float64) *Histogram {
+	h, err := NewHistogram(bounds)
+	if err != nil {
+		panic(err)
+	}
+	return h
+}
+
+// New returns an empty histogram that shares h's bounds. As a method value, it
+// suits [NewVec].
+func (h *Histogram) New() *Histogram {
+	h.check()
+	return &Histogram{locator: h.locator, buckets: make([]cell.Word, len(h.buckets))}
+}
+
 // Observe records v.
 func (h *Histogram) Observe(v float64) { h.observe(v, v, 1) }
+
+// ObserveN records v, n times.
+func (h *Histogram) ObserveN(v float64, n uint64) {
+	h.check()
+	if n > 0 { // or an infinite v would make the sum NaN
+		h.observe(v, v*float64(n), n)
+	}
+}
 
 // observe records n observations of v, whose sum is given.
 func (h *Histogram) observe(v, sum float64, n uint64) {
@@ -112,7 +137,7 @@ func (h *Histogram) collect(how access) Snapshot {
 	if how == take {
 		h.sum.store(compensated{})
 	}
-	h.cells.Unlock()
+	h.cells.UnlockAfterScan()
 
 	s.Sum = sum.rounded()
 	return s

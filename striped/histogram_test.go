@@ -17,13 +17,7 @@ import (
 
 var inf, nan = math.Inf(1), math.NaN()
 
-func newHistogram(bounds ...float64) *striped.Histogram {
-	h, err := striped.NewHistogram(bounds)
-	if err != nil {
-		panic(err)
-	}
-	return h
-}
+func newHistogram(bounds ...float64) *striped.Histogram { return striped.MustHistogram(bounds) }
 
 func equalSlices[T comparable](t *testing.T, what string, got []T, want ...T) {
 	t.Helper()
@@ -190,4 +184,22 @@ func TestReadDoesNotStraddleADrain(t *testing.T) {
 			}
 		})
 	})
+}
+
+func TestSnapshotMerge(t *testing.T) {
+	first := newHistogram(1, 2)
+	second := first.New()
+	first.ObserveN(2, 3)
+	second.ObserveN(5, 2)
+	second.ObserveN(inf, 0)
+	var total striped.Snapshot
+	for _, s := range []striped.Snapshot{first.Read(), {}, second.Read()} {
+		var err error
+		total, err = total.Merge(s)
+		testkit.Equal(t, "the error", err, nil)
+	}
+	testkit.Equal(t, "the total", total.String(), `{"bounds":[1,2],"buckets":[0,3,2],"count":5,"sum":16}`)
+	if _, err := total.Merge(newHistogram(1, 3).Read()); err == nil {
+		t.Error("snapshots with different bounds merged")
+	}
 }

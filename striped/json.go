@@ -55,14 +55,12 @@ func (m *Map[K]) String() string {
 			return name[:]
 		})
 		if overflow := m.Overflow(); overflow != 0 {
-			all = append(all, series.Series{Values: []string{"(overflow)"}, Total: overflow})
+			all = append(all, series.Series{Values: []string{overflowName}, Total: overflow})
 		}
 		object := append(make([]byte, 0, 32*len(all)+2), '{')
-		for i, s := range series.Merge(all) {
-			if i > 0 {
-				object = append(object, ',')
-			}
-			object = strconv.AppendInt(append(appendQuoted(object, s.Values[0]), ':'), s.Total, 10)
+		for _, s := range series.Merge(all) {
+			object = appendName(object, s.Values[0])
+			object = strconv.AppendInt(object, s.Total, 10)
 		}
 		return string(append(object, '}'))
 	})
@@ -104,6 +102,16 @@ func render(read func() string) (text string) {
 		}
 	}()
 	return read()
+}
+
+const overflowName = "(overflow)"
+
+// appendName begins a member of an object, which has at least its opening brace.
+func appendName(object []byte, name string) []byte {
+	if len(object) > 1 {
+		object = append(object, ',')
+	}
+	return append(appendQuoted(object, name), ':')
 }
 
 // appendQuoted leaves to encoding/json any text that needs escaping, for JSON or

@@ -8,6 +8,7 @@ import (
 
 	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/index"
 )
 
 // A Map is a counter for each key. Totals wrap around as an int64 does. As with
@@ -16,7 +17,7 @@ import (
 // The zero Map is empty and unbounded. If keys come from outside the program,
 // bound it with [NewMap].
 type Map[K comparable] struct {
-	index    lazyIndex[K, keyCounter]
+	index    index.Index[K, keyCounter]
 	maxKeys  int64 // 0 for no limit
 	overflow atomiccounter.Int64
 }
@@ -37,32 +38,31 @@ const sealed = math.MinInt64
 // NewMap returns an empty map that holds at most maxKeys keys. It panics if
 // maxKeys is less than 1.
 func NewMap[K comparable](maxKeys int) *Map[K] {
-	if maxKeys < 1 {
-		panic(fmt.Sprintf("striped: NewMap: maxKeys is %d, want at least 1", maxKeys))
-	}
+	checkMaxKeys("NewMap", maxKeys)
 	return &Map[K]{maxKeys: int64(maxKeys)}
+}
+
+func checkMaxKeys(function string, maxKeys int) {
+	if maxKeys < 1 {
+		panic(fmt.Sprintf("striped: %s: maxKeys is %d, want at least 1", function, maxKeys))
+	}
 }
 
 // Add adds n to key's total, creating the key if need be. If the key is new and
 // the map is full, or if the key is unequal to itself, as NaN is, n goes to
 // Overflow instead. A new key's strings are copied.
 func (m *Map[K]) Add(key K, n int64) {
-	ix := m.index.Load()
-	if ix == nil {
-		ix = m.index.create()
-	}
-	hash := ix.hasher.hash(key)
-	_, e := ix.find(hash, key)
+	e, _ := m.index.Find(key)
 	if e != nil {
-		if own := e.value.cells.Tallest().Find(atomiccounter.ProcID()); own != nil {
+		if own := e.Value.cells.Tallest().Find(atomiccounter.ProcID()); own != nil {
 			old := own.Load()
 			if old != sealed && old+n != sealed && own.CompareAndSwap(old, old+n) {
 				return
 			}
 		}
 	}
-	for e == nil || !e.value.addToBase(n) {
-		e = ix.findOrInsert(hash, key, m.maxKeys, nil)
+	for e == nil || !e.Value.addToBase(n) {
+		e = m.index.Insert(key, m.maxKeys, nil)
 		if e == nil {
 			m.overflow.Add(n)
 			return
@@ -84,11 +84,11 @@ func (c *keyCounter) addToBase(n int64) bool {
 
 // Read returns key's total, or 0 if the key is absent.
 func (m *Map[K]) Read(key K) int64 {
-	e := m.index.lookUp(key)
+	e, _ := m.index.Find(key)
 	if e == nil {
 		return 0
 	}
-	total, _ := e.value.read()
+	total, _ := e.Value.read()
 	return total
 }
 
@@ -107,11 +107,11 @@ func (c *keyCounter) read() (total int64, ok bool) {
 // Delete removes key and returns its total, or 0 if the key is absent. A
 // concurrent Add counts either in the result or as an add to a new key.
 func (m *Map[K]) Delete(key K) int64 {
-	e := m.index.remove(key)
+	e := m.index.Remove(key)
 	if e == nil {
 		return 0
 	}
-	return e.value.seal()
+	return e.Value.seal()
 }
 
 func (c *keyCounter) seal() (total int64) {
@@ -129,8 +129,8 @@ func (c *keyCounter) seal() (total int64) {
 // may call any method of the map.
 func (m *Map[K]) All() iter.Seq2[K, int64] {
 	return func(yield func(K, int64) bool) {
-		for e := range m.index.all() {
-			if total, ok := e.value.read(); ok && !yield(e.key, total) {
+		for e := range m.index.All() {
+			if total, ok := e.Value.read(); ok && !yield(e.Key, total) {
 				return
 			}
 		}
@@ -138,7 +138,7 @@ func (m *Map[K]) All() iter.Seq2[K, int64] {
 }
 
 // Len returns the number of keys.
-func (m *Map[K]) Len() int { return m.index.len() }
+func (m *Map[K]) Len() int { return m.index.Len() }
 
 // MaxKeys returns the limit that NewMap was given, or 0 if there is none.
 func (m *Map[K]) MaxKeys() int { return int(m.maxKeys) }

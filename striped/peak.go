@@ -41,7 +41,8 @@ func (k *peak) observe(rank uint64) {
 			rt.Unpin()
 			return
 		}
-		// A rank that loses needs no write: whoever takes the winner covers it.
+		// A rank that loses needs no write: whoever takes the winner covers it. But rank
+		// 0 loses even to an empty cell, and only the base can hold it.
 		own.losses.Add(1)
 		if own.rank.Own() != 0 && own.losses.Own()%lossesPerRaise != 0 {
 			rt.Unpin()
@@ -60,7 +61,7 @@ func (k *peak) raiseBase(rank uint64) {
 	}
 	best := max(rank, k.best.Own())
 	k.best.Store(best)
-	rt.StoreUnseen(&k.bar, min(best, math.MaxUint64-1)+1)
+	rt.StoreUnseen(&k.bar, min(best, math.MaxUint64-1)+1) // one above best, short of wrapping
 	k.cells.Unlock()
 	k.cells.Warm(0)
 }
@@ -93,7 +94,7 @@ func (k *peak) collect(mask uint64, how access) (value int64, ok bool) {
 			c.taken.Store(rank)
 		}
 	}
-	k.cells.Unlock()
+	k.cells.UnlockAfterScan()
 	if !ok {
 		return 0, false
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/internal/pad"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
@@ -188,6 +189,7 @@ func (q *Quota) beginMove() {
 func (q *Quota) endMove() {
 	q.version.Add(1)
 	q.lock.Unlock()
+	rt.RenewPreemption()
 }
 
 func (q *Quota) reportOverRelease() {

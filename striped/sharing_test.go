@@ -65,8 +65,8 @@ func TestNoTwoPsWriteOneCacheLine(t *testing.T) {
 	h, _ := NewHistogram(LinearBounds(0, 1, 20))
 	q, a, m := NewQuota(1<<40), NewApprox(1<<40), NewMap[int](1)
 	m.Add(0, 1)
-	ix := m.index.Load()
-	_, e := ix.find(ix.hasher.hash(0), 0)
+	e, _ := m.index.Find(0)
+	sketch := NewSketch(0.5)
 
 	subjects := map[string]struct {
 		memory func() memory
@@ -77,15 +77,16 @@ func TestNoTwoPsWriteOneCacheLine(t *testing.T) {
 		"Min":       {func() memory { return memoryOf(&low, &low.peak.cells, 0) }, []func(){func() { next++; low.Observe(-next) }}},
 		"InFlight":  {func() memory { return memoryOf(&g, &g.cells, 0) }, []func(){g.Inc, g.Dec}},
 		"Histogram": {func() memory { return memoryOf(h, &h.cells, len(h.buckets)) }, []func(){func() { h.Observe(-1) }, func() { h.Observe(99) }}},
+		"Sketch":    {func() memory { return memoryOf(sketch, &sketch.cells, sketch.layout().words()) }, []func(){func() { sketch.Observe(0) }, func() { sketch.Observe(3) }}},
 		"Quota":     {func() memory { return memoryOf(q, &q.caches, 0) }, []func(){func() { q.TryAcquire(1) }, func() { q.Release(1) }}},
 		"Approx":    {func() memory { return memoryOf(a, &a.cells, 0) }, []func(){func() { a.Add(1) }}},
 		"Map": {
-			func() memory { return append(memoryOf(e, &e.value.cells, 0), bytesOf(m, 1), bytesOf(ix, 1)) },
+			func() memory { return append(memoryOf(e, &e.Value.cells, 0), bytesOf(m, 1)) },
 			[]func(){func() { m.Add(0, 1) }, func() { m.Add(1, 1) }}, // the second overflows
 		},
 	}
 	for _, subject := range subjects {
-		for range 5000 { // until it is hot
+		for range 10_000 { // until it is hot
 			for _, write := range subject.writes {
 				write()
 			}

@@ -1,6 +1,10 @@
 package striped
 
-import "math"
+import (
+	"errors"
+	"math"
+	"slices"
+)
 
 // A Snapshot is a [Histogram]'s content. It shares no memory with the histogram.
 type Snapshot struct {
@@ -12,6 +16,23 @@ type Snapshot struct {
 
 // Mean returns the mean of the observed values, or NaN if there are none.
 func (s Snapshot) Mean() float64 { return s.Sum / float64(s.Count) }
+
+// Merge returns the observations of s and other together, and changes neither. It
+// returns an error if their bounds differ. The zero Snapshot merges with any.
+func (s Snapshot) Merge(other Snapshot) (Snapshot, error) {
+	if len(s.Buckets) == 0 {
+		s, other = other, s
+	}
+	alike := slices.Equal(s.Bounds, other.Bounds) && len(s.Buckets) == len(other.Buckets)
+	if !alike && len(other.Buckets) > 0 {
+		return Snapshot{}, errors.New("striped: cannot merge snapshots with different bounds")
+	}
+	merged := Snapshot{slices.Clone(s.Bounds), slices.Clone(s.Buckets), s.Count + other.Count, s.Sum + other.Sum}
+	for i, n := range other.Buckets {
+		merged.Buckets[i] += n
+	}
+	return merged, nil
+}
 
 // Quantile estimates the value that the fraction q of observations do not
 // exceed. Like Prometheus's histogram_quantile, it interpolates within a bucket,

@@ -20,8 +20,13 @@ var writers = map[string]func() func(){
 	"Min":       func() func() { m, v := new(striped.Min), int64(0); return func() { v--; m.Observe(v) } },
 	"InFlight":  func() func() { g := new(striped.InFlight); return func() { g.Inc(); g.Dec() } },
 	"Histogram": func() func() { h := newHistogram(1, 2, 3); return func() { h.Observe(2) } },
-	"Quota":     func() func() { q := striped.NewQuota(1000); return func() { q.TryAcquire(1); q.Release(1) } },
-	"Approx":    func() func() { a := striped.NewApprox(8); return func() { a.Add(1) } },
+	"Sketch":    func() func() { s := new(striped.Sketch); return func() { s.Observe(2) } },
+	"Vec": func() func() {
+		v := new(striped.Vec[label, striped.Max])
+		return func() { v.Get(label{"/", 200}).Observe(1) }
+	},
+	"Quota":  func() func() { q := striped.NewQuota(1000); return func() { q.TryAcquire(1); q.Release(1) } },
+	"Approx": func() func() { a := striped.NewApprox(8); return func() { a.Add(1) } },
 	"Map[string]": func() func() {
 		m := new(striped.Map[string])
 		return func() { m.Add("a key that is longer than any buffer on the stack", 1) }
@@ -69,6 +74,7 @@ func TestMisusePanicsWithItsCause(t *testing.T) {
 		"made by NewHistogram": {
 			func() { new(striped.Histogram).Observe(1) },
 			func() { new(striped.Histogram).Read() },
+			func() { new(striped.Histogram).New() },
 			func() { new(striped.Histogram).Drain() },
 		},
 		"made by NewQuota": {
@@ -84,18 +90,24 @@ func TestMisusePanicsWithItsCause(t *testing.T) {
 			func() { new(striped.Approx).ReadApprox() },
 			func() { new(striped.Approx).MaxError() },
 		},
-		"negative limit":  {func() { striped.NewQuota(-1) }, func() { striped.NewQuota(1).SetLimit(-1) }},
-		"negative amount": {func() { striped.NewQuota(1).TryAcquire(-1) }, func() { striped.NewQuota(1).Release(-1) }},
-		"batch is 0":      {func() { striped.NewApprox(0) }},
-		"maxKeys is 0":    {func() { striped.NewMap[int](0) }},
-		"width is 0":      {func() { striped.LinearBounds(0, 0, 3) }},
-		"finite":          {func() { striped.LinearBounds(nan, 1, 3) }, func() { striped.ExponentialBounds(1, inf, 3) }},
-		"factor 1":        {func() { striped.ExponentialBounds(1, 1, 3) }},
-		"start is 0":      {func() { striped.ExponentialBounds(0, 2, 3) }},
-		"want 1 to 4096":  {func() { striped.LinearBounds(0, 1, 0) }, func() { striped.ExponentialBounds(1, 2, 1<<30) }},
+		"negative limit":         {func() { striped.NewQuota(-1) }, func() { striped.NewQuota(1).SetLimit(-1) }},
+		"negative amount":        {func() { striped.NewQuota(1).TryAcquire(-1) }, func() { striped.NewQuota(1).Release(-1) }},
+		"batch is 0":             {func() { striped.NewApprox(0) }},
+		"maxKeys is 0":           {func() { striped.NewMap[int](0) }},
+		"width is 0":             {func() { striped.LinearBounds(0, 0, 3) }},
+		"finite":                 {func() { striped.LinearBounds(nan, 1, 3) }, func() { striped.ExponentialBounds(1, inf, 3) }},
+		"want 0.0013539 or more": {func() { striped.NewSketch(0) }, func() { striped.NewSketch(nan) }, func() { striped.NewSketch(0.00135) }},
+		"NewVec: maxKeys is 0":   {func() { striped.NewVec[int, striped.Max](0, nil) }},
+		"returned nil":           {func() { striped.NewVec[int](1, func() *striped.Max { return nil }).Get(1) }},
+		"no bounds":              {func() { striped.MustHistogram(nil) }},
+		"scale is -11":           {func() { striped.SketchSnapshot{}.Coarsen(-11) }},
+		"factor 1":               {func() { striped.ExponentialBounds(1, 1, 3) }},
+		"start is 0":             {func() { striped.ExponentialBounds(0, 2, 3) }},
+		"want 1 to 4096":         {func() { striped.LinearBounds(0, 1, 0) }, func() { striped.ExponentialBounds(1, 2, 1<<30) }},
 		"nil pointer dere": {
 			func() { (*striped.Float64)(nil).Read() },
 			func() { (*striped.Max)(nil).Drain() },
+			func() { (*striped.Sketch)(nil).Observe(1) },
 			func() { (*striped.Approx)(nil).Add(1) },
 			func() { (*striped.Histogram)(nil).Observe(1) },
 		},

@@ -84,6 +84,14 @@ func (*Histogram) UnmarshalJSON([]byte) error { return cannotUnmarshal("a Histog
 // UnmarshalJSON returns an error: the JSON has the keys' names, and not the keys.
 func (*Map[K]) UnmarshalJSON([]byte) error { return cannotUnmarshal("a Map", "a map[string]int64") }
 
+// UnmarshalJSON returns an error: the JSON has the keys' names, and not the keys.
+func (*Vec[K, M]) UnmarshalJSON([]byte) error {
+	return cannotUnmarshal("a Vec", "a map with string keys")
+}
+
+// UnmarshalJSON returns an error. The JSON reads as a [SketchSnapshot].
+func (*Sketch) UnmarshalJSON([]byte) error { return cannotUnmarshal("a Sketch", "a SketchSnapshot") }
+
 func cannotUnmarshal(what, instead string) error {
 	return fmt.Errorf("striped: cannot unmarshal into %s: use %s", what, instead)
 }

@@ -3,6 +3,7 @@ package striped_test
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -57,6 +58,16 @@ func TestUnmarshalRefusesAndChangesNothing(t *testing.T) {
 		{after(new(striped.Max), func(m *striped.Max) { m.Observe(1) }), []string{`1.5`, `"1"`, `9223372036854775808`}},
 		{new(striped.Min), []string{`{}`}},
 		{&snapshot, []string{`{}`, `3`, misused, `{"bounds":[null],"buckets":[1,0],"count":1,"sum":0}`, `{"bounds":[],"buckets":[-1],"count":1,"sum":0}`}},
+		{new(striped.SketchSnapshot), []string{
+			`{}`, snapshot.String(),
+			striped.SketchSnapshot{Scale: 9}.String(),
+			striped.SketchSnapshot{Count: 1}.String(),
+			striped.SketchSnapshot{Min: 1}.String(),
+			striped.SketchSnapshot{Count: 1, Positive: []striped.SketchBucket{{Index: 1025, Count: 1}}}.String(),
+			striped.SketchSnapshot{Count: 2, Negative: []striped.SketchBucket{{Index: 1, Count: 1}, {Index: 1, Count: 1}}}.String(),
+		}},
+		{new(striped.Sketch), []string{new(striped.Sketch).String()}},
+		{new(striped.Vec[string, striped.Max]), []string{`{}`}},
 		{new(striped.InFlight), []string{`1`}},
 		{striped.NewApprox(1), []string{`1`}},
 		{striped.NewQuota(1), []string{`{"limit":9,"used":2}`}},
@@ -73,5 +84,20 @@ func TestUnmarshalRefusesAndChangesNothing(t *testing.T) {
 				testkit.Equal(t, "the value", c.into.String(), before)
 			}
 		}
+	}
+}
+
+func TestSketchSnapshotRoundTrips(t *testing.T) {
+	const stored = `{"count":4,"sum":-1,"min":-3,"max":1,"scale":5,"positive":[{"index":0,"count":2}],` +
+		`"negative":[{"index":51,"count":1}],"zero":1,"nonfinite":1}`
+	var sketch striped.Sketch
+	for _, v := range []float64{1, 1, -3, 0, nan} {
+		sketch.Observe(v)
+	}
+	testkit.Equal(t, "String", sketch.String(), stored)
+	for name, unmarshal := range unmarshallers {
+		var s striped.SketchSnapshot
+		testkit.Equal(t, name+"'s error", unmarshal([]byte(stored), &s), nil)
+		testkit.Equal(t, name+" read the same", reflect.DeepEqual(s, sketch.Read()), true)
 	}
 }

@@ -60,6 +60,16 @@ var tallies = map[string]func(*testing.T) tally{
 			return int64(s.Count)
 		}}
 	},
+	"Sketch": func(t *testing.T) tally {
+		sketch := striped.NewSketch(0.5) // its cells are small, so it soon pays for them
+		return tally{func() { sketch.Observe(2) }, func() int64 {
+			s := sketch.Drain()
+			if s.Sum != 2*float64(s.Count) {
+				t.Errorf("%v does not add up", s)
+			}
+			return int64(s.Count)
+		}}
+	},
 	"Quota": func(t *testing.T) tally {
 		q := striped.NewQuota(2 * writesEach)
 		return tally{func() { testkit.Equal(t, "TryAcquire", q.TryAcquire(1), true) }, sinceLast(t, q.Used)}

@@ -39,7 +39,7 @@ func TestFastPathsInline(t *testing.T) {
 func TestGenericFastPathsInline(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "user")
 	run(t, command("go build -o", program, "./testdata/user"))
-	code := run(t, command("go tool objdump -s", `atomiccounter/.*go\.shape.*\.(Add|hash|Push|Pop|push|pop)$`, program))
+	code := run(t, command("go tool objdump -s", `atomiccounter/.*go\.shape.*\.(Add|Find|Push|Pop|push|pop)$`, program))
 	contains(t, code, "shard[go.shape.int]).push(SB)")
 	small := regexp.MustCompile(`CALL \S*(encoding/binary|atomic\.\(\*U?[iI]nt|rt\.StoreRelease|\(\*end\)|Lock\)\.Held|\.ProcID)\S*`)
 	if calls := small.FindAllString(code, -1); calls != nil {

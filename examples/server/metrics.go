@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"expvar"
-	"log"
 	"net/http"
 	"time"
 
@@ -19,30 +18,23 @@ var (
 	requests, refused atomiccounter.Int64
 	byRoute           = striped.NewMap[string](100)
 	inFlight          striped.InFlight
-	latency           = newLatencyHistogram()
-	slots             = striped.NewQuota(0) // main sets the limit
+	latency           = striped.NewVec[string, striped.Sketch](100, nil) // by route
+	slots             = striped.NewQuota(0)                              // main sets the limit
 )
-
-func newLatencyHistogram() *striped.Histogram {
-	h, err := striped.NewHistogram(striped.ExponentialBounds(0.0001, 4, 9))
-	if err != nil {
-		log.Fatal(err)
-	}
-	return h
-}
 
 // instrument measures every request to app, and refuses those past the limit.
 func instrument(app *http.ServeMux) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
+		_, pattern := app.Handler(r) // a raw path would let clients invent series
+		route := cmp.Or(pattern, "unmatched")
 		inFlight.Inc()
 		defer func() {
-			latency.Observe(time.Since(start).Seconds())
+			latency.Get(route).Observe(time.Since(start).Seconds())
 			inFlight.Dec()
 		}()
 		requests.Inc()
-		_, pattern := app.Handler(r) // a raw path would let clients invent series
-		byRoute.Add(cmp.Or(pattern, "unmatched"), 1)
+		byRoute.Add(route, 1)
 
 		if !slots.TryAcquire(1) {
 			refused.Inc()
@@ -64,14 +56,15 @@ func init() {
 }
 
 func prometheusHandler() http.Handler {
+	labels := []string{"route"}
+	values := func(route string) []string { return []string{route} }
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
 		promcounter.Int64(&requests, prometheus.CounterOpts{Name: "http_requests_total", Help: "Requests served."}),
 		promcounter.Int64(&refused, prometheus.CounterOpts{Name: "http_refused_total", Help: "Requests refused at the limit."}),
-		promcounter.Map(byRoute, prometheus.CounterOpts{Name: "http_route_requests_total", Help: "Requests by route pattern."},
-			[]string{"route"}, func(route string) []string { return []string{route} }),
+		promcounter.Map(byRoute, prometheus.CounterOpts{Name: "http_route_requests_total", Help: "Requests by route pattern."}, labels, values),
 		promcounter.InFlight(&inFlight, prometheus.GaugeOpts{Name: "http_requests_in_flight", Help: "Requests that are running."}),
-		promcounter.Histogram(latency, prometheus.HistogramOpts{Name: "http_request_duration_seconds", Help: "Time to serve a request."}),
+		promcounter.Vec(latency, prometheus.HistogramOpts{Name: "http_request_duration_seconds", Help: "Time to serve a request."}, labels, values),
 		promcounter.Quota(slots, prometheus.GaugeOpts{Name: "http_slots", Help: "The concurrency limit and its use."}),
 	)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"math"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -61,7 +62,7 @@ func startPrometheus(t *testing.T, target string) (query func(string) string) {
 	config := fmt.Sprintf("scrape_configs: [{job_name: server, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]", target)
 	check(t, os.WriteFile(filepath.Join(dir, "config.yml"), []byte(config), 0o644))
 	port.Close()
-	cmd := exec.CommandContext(t.Context(), "prometheus", "--config.file=config.yml", "--storage.tsdb.path=data", "--web.listen-address="+port.Addr().String())
+	cmd := exec.CommandContext(t.Context(), "prometheus", "--enable-feature=native-histograms", "--config.file=config.yml", "--storage.tsdb.path=data", "--web.listen-address="+port.Addr().String())
 	cmd.Dir = dir
 	check(t, cmd.Start())
 	t.Cleanup(func() { cmd.Wait() })
@@ -116,6 +117,22 @@ func TestPrometheusParsesOpenMetricsWithUnits(t *testing.T) {
 	testkit.Equal(t, "sent_bytes_total", query("sent_bytes_total"), "7")
 }
 
+// checkLatency compares Prometheus's answers for a route with what was observed. The
+// scrape may have merged buckets, and Prometheus answers with a point in the right one.
+func checkLatency(t *testing.T, query func(string) string, route string) {
+	observed := latency.Get(route).Read()
+	series := fmt.Sprintf("http_request_duration_seconds{route=%q}", route)
+	testkit.Equal(t, "the count of "+route, query("histogram_count("+series+")"), fmt.Sprint(observed.Count))
+	for _, q := range []float64{0.5, 0.99} {
+		got, err := strconv.ParseFloat(query(fmt.Sprintf("histogram_quantile(%v, %s)", q, series)), 64)
+		check(t, err)
+		const tolerance = 0.21 // a bucket at schema 2 is 19% wide, and our answer is within 1.1%
+		if want := observed.Quantile(q); math.Abs(got-want) > tolerance*want {
+			t.Errorf("quantile %v of %s is %v, want %v", q, route, got, want)
+		}
+	}
+}
+
 func TestPrometheusSeesEveryRequest(t *testing.T) {
 	needTools(t)
 	const connections = 32
@@ -123,6 +140,7 @@ func TestPrometheusSeesEveryRequest(t *testing.T) {
 	query := startPrometheus(t, strings.TrimPrefix(url, "http://"))
 	testkit.Eventually(t, "Prometheus scrapes", func() bool { return query("up") == "1" })
 
+	testkit.Parallel(4, func(int) { get(url + "/slow") })
 	report, err := exec.Command("wrk", "-t2", fmt.Sprint("-c", connections), "-d6s", url+"/hello/wrk").Output()
 	check(t, err)
 	answered, err := strconv.ParseInt(string(regexp.MustCompile(`(\d+) requests in`).FindSubmatch(report)[1]), 10, 64)
@@ -132,9 +150,12 @@ func TestPrometheusSeesEveryRequest(t *testing.T) {
 	testkit.Eventually(t, "Prometheus has the total", func() bool {
 		total := fmt.Sprint(served.Load())
 		return query("http_requests_total") == total && query("http_requests_in_flight") == "0" &&
-			query("sum(http_route_requests_total)") == total && query("http_request_duration_seconds_count") == total
+			query("sum(http_route_requests_total)") == total && query("sum(histogram_count(http_request_duration_seconds))") == total
 	})
-	if n := served.Load() - before; n < answered || n > answered+connections {
+	for _, route := range []string{"GET /hello/{name}", "GET /slow"} {
+		checkLatency(t, query, route)
+	}
+	if n := served.Load() - before - 4; n < answered || n > answered+connections {
 		t.Errorf("served %d requests, and wrk had %d answered", n, answered)
 	}
 	t.Logf("Prometheus counted all %d requests", served.Load())

@@ -102,7 +102,7 @@ func TestClosedSetTakesNoColumn(t *testing.T) {
 func TestHeatNeedsARate(t *testing.T) {
 	const procs, extra = 16, 19
 	testkit.SetProcs(t, procs)
-	procsLastSeen.Store(0)
+	lastProcs.count.Store(0)
 	var set Set[uint64]
 	for range 100 * batch {
 		set.Warm(extra)

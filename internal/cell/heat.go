@@ -21,7 +21,7 @@ const (
 )
 
 // A heat measures how often a value's base is written. Racing writers can
-// overwrite each other's updates, which at worst delays the change. That saves
+// overwrite each other's updates, which only shifts the moment of the change. That saves
 // each a locked instruction, and is hidden from the race detector.
 type heat struct {
 	writes uint32 // since the window opened
@@ -48,16 +48,20 @@ func (h *heat) paysFor(words int) bool {
 		return false
 	}
 	perProc := int64(h.writes) / int64(words)
-	return perProc >= procsLastSeen.Load() && perProc >= int64(procs())
+	return perProc >= recentProcs(now)
 }
 
-// procsLastSeen spares lukewarm values the scheduler's lock, which GOMAXPROCS takes.
-var procsLastSeen atomic.Int64
+// GOMAXPROCS takes the scheduler's lock, so lukewarm values share a recent answer.
+var lastProcs struct {
+	count atomic.Int64
+	asked atomic.Uint32 // in milliseconds
+}
 
-func procs() int {
-	n := runtime.GOMAXPROCS(0)
-	if procsLastSeen.Load() != int64(n) {
-		procsLastSeen.Store(int64(n))
+func recentProcs(now uint32) int64 {
+	const staleAfter = 2 // milliseconds
+	if now-lastProcs.asked.Load() >= staleAfter || lastProcs.count.Load() == 0 {
+		lastProcs.count.Store(int64(runtime.GOMAXPROCS(0)))
+		lastProcs.asked.Store(now)
 	}
-	return n
+	return lastProcs.count.Load()
 }

@@ -44,8 +44,9 @@ func (l *Latch) Unused() bool { return l.ended.Load() == 0 }
 
 // Copy calls load until no write has overlapped it. The caller holds the lock.
 //
-// After a failure it marks the cell, so the owner soon stops. The write that it then
-// waits for is a pinned one, so this never waits for the scheduler.
+// Even a read that takes nothing marks the cell after a failure, so that the owner
+// soon stops. The write that it then waits for is a pinned one, so this never waits
+// for the scheduler.
 func (l *Latch) Copy(load func()) {
 	var backoff wait.Backoff
 	for {
@@ -56,7 +57,8 @@ func (l *Latch) Copy(load func()) {
 		}
 		if l.Marked() {
 			backoff.WaitPinned()
+		} else {
+			l.Mark()
 		}
-		l.Mark()
 	}
 }

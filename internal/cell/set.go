@@ -3,6 +3,7 @@ package cell
 import (
 	"cmp"
 	"iter"
+	"runtime"
 	"sync/atomic"
 	"unsafe"
 
@@ -38,7 +39,7 @@ type Control struct {
 	growth atomic.Uint32
 }
 
-// The states of growth. Only the step from idle to growing is made without the lock.
+// The states of growth. Only a goroutine that has moved it from idle to growing takes a column.
 const (
 	idle uint32 = iota
 	growing
@@ -59,6 +60,12 @@ func (c *Control) Unlock() {
 	rt.HideOrder()
 	c.lock.Unlock()
 	rt.ShowOrder()
+}
+
+// UnlockAfterScan is Unlock for a holder that has visited every cell, which can take long.
+func (c *Control) UnlockAfterScan() {
+	c.Unlock()
+	rt.RenewPreemption()
 }
 
 // Close stops the set from taking any more columns. The caller holds the lock.
@@ -105,23 +112,25 @@ func (s *Set[T]) Grow(extra int) {
 	if !claimed {
 		return
 	}
-	tallest := s.Tallest()
-	grown := s.grown.Load()
-	if p >= tallest.Rows() { // or another P has just grown it
-		// Doubling keeps all the columns together under twice the tallest.
-		rows := max(p+1, procs(), 2*tallest.Rows())
-		taller := (*Column[T])(newColumn(wordsIn[T](extra), rows))
-		if tallest != nil {
-			grown = &link[T]{taller, cmp.Or(grown, &link[T]{column: tallest})}
-		}
-		tallest = taller
+	old := s.Tallest()
+	if p < old.Rows() { // another P has just grown it
+		s.growth.CompareAndSwap(growing, idle)
+		return
+	}
+
+	// Doubling keeps all the columns together under twice the tallest.
+	rows := max(p+1, runtime.GOMAXPROCS(0), 2*old.Rows())
+	taller := (*Column[T])(newColumn(wordsIn[T](extra), rows))
+	var all *link[T]
+	if old != nil {
+		all = &link[T]{taller, cmp.Or(s.grown.Load(), &link[T]{column: old})}
 	}
 
 	s.Lock()
 	defer s.Unlock()
 	if !s.Closed() {
-		s.grown.Store(grown)
-		s.tallest.Store(tallest)
+		s.grown.Store(all)
+		s.tallest.Store(taller)
 		s.growth.Store(idle)
 	}
 }

@@ -26,10 +26,9 @@ type Rule[V any] struct {
 type Account[V, L any] struct {
 	Labels L
 	Total  V
-	Opened uint64 // the Round in which it first had a key
 
 	id       string
-	lastUsed uint64 // the last round in which it had a key; 0 once closed
+	lastUsed uint64 // the last round in which it had a key; 0 if it is not open
 }
 
 // A Ledger follows one consumer's view of a set of keys over many collections.
@@ -40,18 +39,18 @@ type Account[V, L any] struct {
 // needs only its Rule. It is not safe for concurrent use.
 type Ledger[K comparable, V, L any] struct {
 	Rule[V]
-	Limit  int    // the most accounts, beside Overflow; 0 for no limit
-	Deltas bool   // totals cover one collection only
-	Round  uint64 // how many collections have begun
+	Limit  int  // the most accounts, beside Overflow; 0 for no limit
+	Deltas bool // totals cover one collection only
 
 	Accounts []*Account[V, L] // oldest first
 	Overflow Account[V, L]    // for the keys that have no other
 
 	keys     map[K]*posting[V, L]
 	byID     map[string]*Account[V, L]
-	recorded int // keys in this round
-	mostKeys int // since the maps were made
-	ownLast  V   // the last reading of the metric's own overflow
+	round    uint64 // how many collections have begun
+	recorded int    // keys in this round
+	mostKeys int    // since the maps were made
+	ownLast  V      // the last reading of the metric's own overflow
 }
 
 // A posting is what a Ledger remembers of a key.
@@ -68,7 +67,7 @@ func (l *Ledger[K, V, L]) Begin() {
 		l.keys = map[K]*posting[V, L]{}
 		l.byID = map[string]*Account[V, L]{}
 	}
-	l.Round++
+	l.round++
 	l.recorded = 0
 	if l.Deltas || !l.Counts {
 		var zero V
@@ -82,6 +81,9 @@ func (l *Ledger[K, V, L]) Begin() {
 
 // Has reports whether the series with the given id has an account.
 func (l *Ledger[K, V, L]) Has(id []byte) bool { return l.byID[string(id)] != nil }
+
+// Knows reports whether the last collection recorded the key.
+func (l *Ledger[K, V, L]) Knows(key K) bool { return l.keys[key] != nil }
 
 // Record adds a key's reading to the series with the given id, or to Overflow if
 // id is nil. It calls labels only for a new series.
@@ -98,7 +100,7 @@ func (l *Ledger[K, V, L]) Record(of Instance[K], now V, id []byte, labels func()
 	}
 	l.post(p.account, p.last, now)
 	p.last = now
-	p.round = l.Round
+	p.round = l.round
 	l.recorded++
 }
 
@@ -106,7 +108,7 @@ func (l *Ledger[K, V, L]) Record(of Instance[K], now V, id []byte, labels func()
 // remembers it, so that its next reading does not count from zero.
 func (l *Ledger[K, V, L]) Keep(of Instance[K]) {
 	if p := l.keys[of.Key]; p != nil {
-		p.round = l.Round
+		p.round = l.round
 		l.recorded++
 	}
 }
@@ -128,7 +130,7 @@ func (l *Ledger[K, V, L]) RecordOverflow(read func() (now V, used bool, err erro
 func (l *Ledger[K, V, L]) account(id []byte, labels func() L) *Account[V, L] {
 	a := l.byID[string(id)]
 	if a == nil {
-		a = &Account[V, L]{Labels: labels(), Opened: l.Round, id: string(id)}
+		a = &Account[V, L]{Labels: labels(), id: string(id)}
 		l.byID[a.id] = a
 		l.Accounts = append(l.Accounts, a)
 	}
@@ -136,12 +138,12 @@ func (l *Ledger[K, V, L]) account(id []byte, labels func() L) *Account[V, L] {
 }
 
 func (l *Ledger[K, V, L]) post(a *Account[V, L], before, now V) {
-	if l.Counts || a.lastUsed == l.Round {
+	if l.Counts || a.lastUsed == l.round {
 		a.Total = l.Add(a.Total, before, now)
 	} else {
 		a.Total = now
 	}
-	a.lastUsed = l.Round
+	a.lastUsed = l.round
 }
 
 // Overflowed reports whether Overflow has a total.
@@ -152,7 +154,7 @@ func (l *Ledger[K, V, L]) Overflowed() bool { return l.Overflow.lastUsed != 0 }
 func (l *Ledger[K, V, L]) End() {
 	open := 0
 	l.Accounts = slices.DeleteFunc(l.Accounts, func(a *Account[V, L]) bool {
-		used := a.lastUsed == l.Round
+		used := a.lastUsed == l.round
 		if used && (l.Limit == 0 || open < l.Limit) {
 			open++
 			return false
@@ -173,7 +175,7 @@ func (l *Ledger[K, V, L]) End() {
 
 func (l *Ledger[K, V, L]) forgetKeys() {
 	for key, p := range l.keys {
-		if p.round != l.Round {
+		if p.round != l.round {
 			delete(l.keys, key)
 		}
 	}

@@ -71,3 +71,25 @@ func addHistogram(total, before, now striped.Snapshot) striped.Snapshot {
 func isPartOf(before, now striped.Snapshot) bool {
 	return slices.EqualFunc(before.Buckets, now.Buckets, func(b, n uint64) bool { return b <= n })
 }
+
+// Highest and Lowest are the rules for a Max and a Min.
+var (
+	Highest = Rule[int64]{Add: func(total, _, now int64) int64 { return max(total, now) }}
+	Lowest  = Rule[int64]{Add: func(total, _, now int64) int64 { return min(total, now) }}
+)
+
+// A QuotaState is a Quota's reading.
+type QuotaState struct{ Used, Limit int64 }
+
+// ReadQuota reads q.
+func ReadQuota(q *striped.Quota) (s QuotaState) {
+	s.Used, s.Limit = q.Read()
+	return s
+}
+
+// Quota is the rule for quotas. A sum too large for an int64 is the largest one.
+var Quota = Rule[QuotaState]{Add: func(total, _, now QuotaState) QuotaState {
+	total.Used += min(now.Used, math.MaxInt64-total.Used)
+	total.Limit += min(now.Limit, math.MaxInt64-total.Limit)
+	return total
+}}

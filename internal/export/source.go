@@ -12,7 +12,7 @@ type Source[K comparable, V any] struct {
 	All      iter.Seq[Reading[K, V]]
 	Len      func() int
 	Overflow func() (value V, used bool, err error)
-	Bounded  bool
+	Bounded  bool // the overflow has a value from the start, and may come into use
 }
 
 // A Reading is one key's value, or the reason that it has none.

@@ -32,7 +32,7 @@ proctype adder(byte p) {
 			}
 		:: else
 		fi;
-retry:		d_step {
+retry:		atomic {
 			if
 			:: e != 0 && !entry[e].closed
 			:: else ->

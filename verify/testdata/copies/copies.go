@@ -11,6 +11,9 @@ import (
 
 var made = atomiccounter.MakeInt64()
 
+func Local(atomiccounter.Local)    {} // reported
+func Sketch(striped.Sketch)        {} // reported
+func Vec(striped.Vec[int, int])    {} // reported
 func Int64(atomiccounter.Int64)    {} // reported
 func Float64(striped.Float64)      {} // reported
 func Max(striped.Max)              {} // reported

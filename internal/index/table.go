@@ -1,4 +1,4 @@
-package striped
+package index
 
 import (
 	"iter"
@@ -8,14 +8,14 @@ import (
 
 // A table's length is a power of two, and at least slotsFor its used slots.
 // Only the empty table that a shard starts with has fewer than 8.
-type table[K comparable, V any] []atomic.Pointer[entry[K, V]]
+type table[K comparable, V any] []atomic.Pointer[Entry[K, V]]
 
 // slotsFor leaves half of a large table nil, and more of a small one. There a
 // second probe, which the CPU mispredicts, costs more than the memory.
 func slotsFor(used int) int { return 2*used + min(4*used, 64) }
 
 // place puts e in its first free slot, and returns what was there.
-func (t table[K, V]) place(e, tombstone *entry[K, V]) *entry[K, V] {
+func (t table[K, V]) place(e, tombstone *Entry[K, V]) *Entry[K, V] {
 	for i := e.hash; ; i++ {
 		slot := &t[i&uint64(len(t)-1)]
 		if old := slot.Load(); old == nil || old == tombstone {
@@ -28,8 +28,8 @@ func (t table[K, V]) place(e, tombstone *entry[K, V]) *entry[K, V] {
 // entries visits t a cache line at a time, in a random order. In the order of the
 // slots, a caller that deleted the first few again and again would leave the
 // survivors crowded together, and probes among them long.
-func (t table[K, V]) entries(tombstone *entry[K, V]) iter.Seq[*entry[K, V]] {
-	return func(yield func(*entry[K, V]) bool) {
+func (t table[K, V]) entries(tombstone *Entry[K, V]) iter.Seq[*Entry[K, V]] {
+	return func(yield func(*Entry[K, V]) bool) {
 		const slotsInLine = 8
 		lines := uint(len(t)) / slotsInLine
 		line := rand.Uint()

@@ -1,37 +1,41 @@
-package striped
+// Package index finds values by key without a lock, for every keyed type.
+package index
 
 import (
 	"iter"
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"reflect"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/atomiccounter/atomiccounter/internal/pad"
 )
 
 const shardBits = 4
 
-// An index finds the entry for a key. It is a set of hash tables with linear
+// A store is the content of an [Index]: a set of hash tables with linear
 // probing, which readers search without a lock. An entry never moves within a
 // table, and a table is replaced whole to grow or shrink. So a reader of an old
 // table may find an entry that was removed after it began.
-type index[K comparable, V any] struct {
-	hasher    hasher[K]
+type store[K comparable, V any] struct {
+	plan      Plan
+	planned   bool                                        // the plan covers the whole key
 	tables    [1 << shardBits]atomic.Pointer[table[K, V]] // each written under its shard's lock
-	tombstone *entry[K, V]                                // fills a slot that probes must pass; no key has its hash
+	tombstone *Entry[K, V]                                // fills a slot that probes must pass; no key has its hash
 
 	_      pad.Line
 	keys   atomic.Int64 // changes only while some shard's version is odd
 	shards [1 << shardBits]shard
 }
 
-// An entry is a key and its value, from its insertion to its removal.
-type entry[K comparable, V any] struct {
+// An Entry is a key and its value, from its insertion to its removal.
+type Entry[K comparable, V any] struct {
 	hash     uint64
-	key      K
-	value    V
+	Key      K
+	Value    V
 	inserted atomic.Uint64 // its shard's version then, or removed
 }
 
@@ -48,54 +52,77 @@ type shard struct {
 // The top bits of a hash choose the shard, and the low ones the slot.
 func shardOf(hash uint64) uint64 { return hash >> (64 - shardBits) }
 
-// A lazyIndex is nil until the first insertion, so that zero values work.
-type lazyIndex[K comparable, V any] struct {
-	atomic.Pointer[index[K, V]]
+// An Index maps keys to entries, each with a V in it. The zero Index is empty.
+type Index[K comparable, V any] struct {
+	store atomic.Pointer[store[K, V]] // nil until the first insertion
 }
 
-func (l *lazyIndex[K, V]) create() *index[K, V] {
-	ix := &index[K, V]{hasher: newHasher[K](), tombstone: new(entry[K, V])}
+func (l *Index[K, V]) create() *store[K, V] {
+	ix := &store[K, V]{tombstone: new(Entry[K, V])}
+	ix.plan, ix.planned = planFor(reflect.TypeFor[K]())
 	empty := make(table[K, V], 1) // too small for any entry, so never written
 	for i := range ix.tables {
 		ix.tables[i].Store(&empty)
 	}
-	l.CompareAndSwap(nil, ix)
-	return l.Load()
+	l.store.CompareAndSwap(nil, ix)
+	return l.store.Load()
 }
 
-func (l *lazyIndex[K, V]) len() int {
-	ix := l.Load()
+// Len returns the number of keys.
+func (l *Index[K, V]) Len() int {
+	ix := l.store.Load()
 	if ix == nil {
 		return 0
 	}
 	return int(ix.keys.Load())
 }
 
-// lookUp returns key's entry, or nil.
-func (l *lazyIndex[K, V]) lookUp(key K) *entry[K, V] {
-	ix := l.Load()
+// Find returns key's entry, or nil. It also returns key's hash, unless the index has
+// never had a key.
+//
+// It is every keyed write's fast path, so the probing is spelled out here.
+func (l *Index[K, V]) Find(key K) (*Entry[K, V], uint64) {
+	ix := l.store.Load()
 	if ix == nil {
-		return nil
+		return nil, 0
 	}
-	_, e := ix.find(ix.hasher.hash(key), key)
-	return e
+	var hash uint64
+	if ix.planned {
+		hash = ix.plan.hash(unsafe.Pointer(&key))
+	} else {
+		hash = hashAny(ix.plan.seed, key)
+	}
+	t := *ix.tables[shardOf(hash)].Load()
+	for i := hash; ; i++ {
+		e := t[i&uint64(len(t)-1)].Load()
+		if e == nil || e.hash == hash && e.Key == key {
+			return e, hash
+		}
+	}
 }
 
 // find returns key's slot and entry, or a nil entry.
-func (ix *index[K, V]) find(hash uint64, key K) (*atomic.Pointer[entry[K, V]], *entry[K, V]) {
+func (ix *store[K, V]) find(hash uint64, key K) (*atomic.Pointer[Entry[K, V]], *Entry[K, V]) {
 	t := *ix.tables[shardOf(hash)].Load()
 	for i := hash; ; i++ {
 		slot := &t[i&uint64(len(t)-1)]
-		if e := slot.Load(); e == nil || e.hash == hash && e.key == key {
+		if e := slot.Load(); e == nil || e.hash == hash && e.Key == key {
 			return slot, e
 		}
 	}
 }
 
-// findOrInsert returns key's entry. It returns nil if the key is unequal to itself,
-// or if it is absent while maxKeys is positive and reached. A new entry's value
-// is zero, or what prepare makes of it, which runs with no lock held.
-func (ix *index[K, V]) findOrInsert(hash uint64, key K, maxKeys int64, prepare func(*V)) *entry[K, V] {
+// Insert returns key's entry, which it makes if need be. It returns nil if the key
+// is unequal to itself, or if it is absent while maxKeys is positive and reached.
+//
+// A new entry comes from create, if that is not nil. It runs with no lock held, and
+// may set the Value.
+func (l *Index[K, V]) Insert(key K, maxKeys int64, create func() *Entry[K, V]) *Entry[K, V] {
+	ix := l.store.Load()
+	if ix == nil {
+		ix = l.create()
+	}
+	_, hash := l.Find(key)
 	if key != key {
 		return nil
 	}
@@ -109,20 +136,27 @@ func (ix *index[K, V]) findOrInsert(hash uint64, key K, maxKeys int64, prepare f
 		return e
 	}
 
-	fresh := &entry[K, V]{hash: hash, key: ownCopy(key)}
-	if prepare != nil {
-		prepare(&fresh.value)
+	var fresh *Entry[K, V]
+	if create == nil {
+		fresh = new(Entry[K, V])
+	} else {
+		fresh = create()
 	}
+	fresh.hash = hash
+	fresh.Key = ownCopy(key)
 	return ix.insert(fresh, maxKeys)
 }
 
 // insert returns fresh, or the entry that got in before it, or nil if there is no room.
-func (ix *index[K, V]) insert(fresh *entry[K, V], maxKeys int64) *entry[K, V] {
+func (ix *store[K, V]) insert(fresh *Entry[K, V], maxKeys int64) *Entry[K, V] {
 	s := &ix.shards[shardOf(fresh.hash)]
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, e := ix.find(fresh.hash, fresh.key); e != nil {
+	if _, e := ix.find(fresh.hash, fresh.Key); e != nil {
 		return e
+	}
+	if maxKeys > 0 && ix.keys.Load() >= maxKeys {
+		return nil // before the version changes, which would send other refusals here
 	}
 
 	fresh.inserted.Store(s.version.Add(1))
@@ -144,7 +178,7 @@ func (ix *index[K, V]) insert(fresh *entry[K, V], maxKeys int64) *entry[K, V] {
 }
 
 // countKey counts one more key, unless maxKeys is positive and reached.
-func (ix *index[K, V]) countKey(maxKeys int64) bool {
+func (ix *store[K, V]) countKey(maxKeys int64) bool {
 	for {
 		keys := ix.keys.Load()
 		if maxKeys > 0 && keys >= maxKeys {
@@ -156,13 +190,13 @@ func (ix *index[K, V]) countKey(maxKeys int64) bool {
 	}
 }
 
-// remove unlinks key's entry and returns it, or nil.
-func (l *lazyIndex[K, V]) remove(key K) *entry[K, V] {
-	ix := l.Load()
+// Remove unlinks key's entry and returns it, or nil.
+func (l *Index[K, V]) Remove(key K) *Entry[K, V] {
+	ix := l.store.Load()
 	if ix == nil {
 		return nil
 	}
-	hash := ix.hasher.hash(key)
+	_, hash := l.Find(key)
 	s := &ix.shards[shardOf(hash)]
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -184,7 +218,7 @@ func (l *lazyIndex[K, V]) remove(key K) *entry[K, V] {
 
 // rebuild replaces a table with one that has no tombstones and room for half
 // as many entries again, so that many changes pass before the next rebuild.
-func (ix *index[K, V]) rebuild(s *shard, current *atomic.Pointer[table[K, V]]) {
+func (ix *store[K, V]) rebuild(s *shard, current *atomic.Pointer[table[K, V]]) {
 	fresh := make(table[K, V], 1<<bits.Len(uint(slotsFor(s.live+s.live/2+1))))
 	for e := range current.Load().entries(ix.tombstone) {
 		fresh.place(e, nil)
@@ -193,12 +227,12 @@ func (ix *index[K, V]) rebuild(s *shard, current *atomic.Pointer[table[K, V]]) {
 	s.used = s.live
 }
 
-// all yields the entries, and holds no lock. It passes over those that were
+// All yields the entries, and holds no lock. It passes over those that were
 // inserted after it reached their shard, or a key that is deleted and added again
 // could be met twice.
-func (l *lazyIndex[K, V]) all() iter.Seq[*entry[K, V]] {
-	return func(yield func(*entry[K, V]) bool) {
-		ix := l.Load()
+func (l *Index[K, V]) All() iter.Seq[*Entry[K, V]] {
+	return func(yield func(*Entry[K, V]) bool) {
+		ix := l.store.Load()
 		if ix == nil {
 			return
 		}

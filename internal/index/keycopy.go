@@ -1,4 +1,4 @@
-package striped
+package index
 
 import (
 	"reflect"

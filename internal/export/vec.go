@@ -1,0 +1,95 @@
+package export
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/series"
+	"github.com/atomiccounter/atomiccounter/striped"
+)
+
+// VecSource returns the source for one field of v's metrics. It is a Source[K, V],
+// where V is int64, float64, QuotaState, striped.Snapshot or striped.SketchSnapshot.
+// With onlyRises, numbers are counters; for other types that is an error.
+func VecSource[K comparable, M, F any](v *striped.Vec[K, M], field func(*M) *F, onlyRises bool) (source any, err error) {
+	if v == nil || field == nil {
+		return nil, errors.New("the metric is nil")
+	}
+	switch field := any(field).(type) {
+	case func(*M) *atomiccounter.Int64:
+		return fieldSource(v, field, (*atomiccounter.Int64).Read, nonZero, Sum[int64](onlyRises)), nil
+	case func(*M) *striped.Approx:
+		return fieldSource(v, field, (*striped.Approx).Read, nonZero, Sum[int64](onlyRises)), nil
+	case func(*M) *striped.Float64:
+		return fieldSource(v, field, (*striped.Float64).Read, nonZero, Sum[float64](onlyRises)), nil
+	case func(*M) *striped.InFlight:
+		source = fieldSource(v, field, (*striped.InFlight).Read, nonZero, Level[int64]())
+	case func(*M) *striped.Max:
+		source = sourceOf(v, field, (*striped.Max).Read, func(int64) bool { return true }, Highest)
+	case func(*M) *striped.Min:
+		source = sourceOf(v, field, (*striped.Min).Read, func(int64) bool { return true }, Lowest)
+	case func(*M) *striped.Quota:
+		source = fieldSource(v, field, ReadQuota, func(s QuotaState) bool { return s.Used > 0 }, Quota)
+	case func(*M) *striped.Histogram:
+		source = fieldSource(v, field, (*striped.Histogram).Read, func(s striped.Snapshot) bool { return s.Count > 0 }, Histogram)
+	case func(*M) *striped.Sketch:
+		source = fieldSource(v, field, (*striped.Sketch).Read, func(s striped.SketchSnapshot) bool { return s.Count > 0 }, Sketch)
+	}
+	if onlyRises {
+		return nil, errors.New("this type cannot be a counter")
+	}
+	return source, nil
+}
+
+func nonZero[N Number](n N) bool { return n != 0 }
+
+// fieldSource is sourceOf for a metric that always has a value.
+func fieldSource[K comparable, M, F, V any](v *striped.Vec[K, M], field func(*M) *F, read func(*F) V, used func(V) bool, rule Rule[V]) Source[K, V] {
+	source := sourceOf(v, field, func(f *F) (V, bool) { return read(f), true }, used, rule)
+	source.Bounded = v.MaxKeys() > 0
+	return source
+}
+
+func sourceOf[K comparable, M, F, V any](v *striped.Vec[K, M], field func(*M) *F, read func(*F) (V, bool), used func(V) bool, rule Rule[V]) Source[K, V] {
+	// The user's functions may panic, and so does a metric that lacks its constructor.
+	readSafely := func(metric func() *M) (value V, ok bool, err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %.200s", series.Name(cause))
+			}
+		}()
+		value, ok = read(field(metric()))
+		return value, ok, nil
+	}
+	return Source[K, V]{
+		Rule: rule,
+		All: func(yield func(Reading[K, V]) bool) {
+			for key, metric := range v.All() {
+				value, ok, err := readSafely(func() *M { return metric })
+				if err != nil {
+					err = fmt.Errorf("key %.100q: %w", series.Name(key), err)
+				}
+				if (ok || err != nil) && !yield(Reading[K, V]{Instance[K]{key, metric}, value, err}) {
+					return
+				}
+			}
+		},
+		Len: v.Len,
+		Overflow: func() (V, bool, error) {
+			value, ok, err := readSafely(v.Overflow)
+			if err != nil {
+				return value, false, fmt.Errorf("the overflow: %w", err)
+			}
+			return value, ok && used(value), nil
+		},
+	}
+}
+
+// Keys adapts a Vec's All for series.Check, which looks only at the keys.
+func Keys[K, V any](all iter.Seq2[K, V]) iter.Seq2[K, int64] {
+	return func(yield func(K, int64) bool) {
+		all(func(key K, _ V) bool { return yield(key, 0) })
+	}
+}

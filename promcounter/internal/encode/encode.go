@@ -1,0 +1,104 @@
+// Package encode puts snapshots and labels in the client's data model, for both of
+// the module's packages.
+package encode
+
+import (
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/atomiccounter/atomiccounter/striped"
+)
+
+// Classic returns s as a classic histogram.
+func Classic(s striped.Snapshot) *dto.Histogram {
+	buckets := make([]dto.Bucket, len(s.Bounds))
+	cumulative := make([]uint64, len(s.Bounds))
+	h := &dto.Histogram{SampleCount: &s.Count, SampleSum: &s.Sum, Bucket: make([]*dto.Bucket, len(buckets))}
+	var count uint64
+	for i := range buckets {
+		count += s.Buckets[i]
+		cumulative[i] = count
+		buckets[i].UpperBound = &s.Bounds[i]
+		buckets[i].CumulativeCount = &cumulative[i]
+		h.Bucket[i] = &buckets[i]
+	}
+	return h
+}
+
+const coarsestSchema = -4 // that Prometheus takes
+
+// SchemaFor returns the schema that the client picks for a bucket factor above 1.
+func SchemaFor(factor float64) int {
+	var out dto.Metric
+	// Writing a histogram cannot fail.
+	_ = prometheus.NewHistogram(prometheus.HistogramOpts{NativeHistogramBucketFactor: factor}).Write(&out)
+	return int(out.Histogram.GetSchema())
+}
+
+// Fit lowers s's resolution until at most maxBuckets are in use, or as far as
+// Prometheus allows.
+func Fit(s striped.SketchSnapshot, maxBuckets int64) striped.SketchSnapshot {
+	for int64(len(s.Positive)+len(s.Negative)) > maxBuckets && s.Scale > coarsestSchema {
+		s = s.Coarsen(s.Scale - 1)
+	}
+	return s
+}
+
+var unlabelled = prometheus.NewDesc("histogram", "", nil, nil)
+
+// Native returns s as a native histogram, with no created timestamp. s.Count must be
+// the sum of its buckets.
+func Native(s striped.SketchSnapshot, zeroThreshold float64) (*dto.Histogram, error) {
+	metric, err := prometheus.NewConstNativeHistogram(unlabelled, s.Count, s.Sum,
+		byIndex(s.Positive), byIndex(s.Negative), s.Zero, int32(s.Scale), zeroThreshold, time.Time{})
+	if err != nil {
+		return nil, err
+	}
+	var out dto.Metric
+	err = metric.Write(&out)
+	out.Histogram.CreatedTimestamp = nil
+	return out.Histogram, err
+}
+
+func byIndex(buckets []striped.SketchBucket) map[int]int64 {
+	counts := make(map[int]int64, len(buckets))
+	for _, bucket := range buckets {
+		counts[bucket.Index] = int64(bucket.Count)
+	}
+	return counts
+}
+
+// A Layout makes one family's label pairs. They share their names and their constant
+// pairs, where the client's would each have copies.
+type Layout struct {
+	pairs     []*dto.LabelPair // sorted by name, as the registry wants them
+	positions []int            // of each variable label in pairs
+}
+
+// NewLayout returns the layout for desc, which must be valid and have these labels.
+func NewLayout(desc *prometheus.Desc, labels []string) Layout {
+	l := Layout{pairs: prometheus.MakeLabelPairs(desc, make([]string, len(labels)))}
+	for _, label := range labels {
+		isLabel := func(pair *dto.LabelPair) bool { return pair.GetName() == label }
+		l.positions = append(l.positions, slices.IndexFunc(l.pairs, isLabel))
+	}
+	return l
+}
+
+// Pairs returns the pairs for a series. They point into values.
+func (l Layout) Pairs(values []string) []*dto.LabelPair {
+	if len(l.positions) == 0 {
+		return l.pairs
+	}
+	pairs := slices.Clip(slices.Clone(l.pairs))
+	own := make([]dto.LabelPair, len(l.positions))
+	for i, at := range l.positions {
+		own[i].Name = l.pairs[at].Name
+		own[i].Value = &values[i]
+		pairs[at] = &own[i]
+	}
+	return pairs
+}
