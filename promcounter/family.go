@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/atomiccounter/atomiccounter/internal/series"
+	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 )
 
 var errNil = errors.New("the metric is nil")
@@ -57,9 +58,7 @@ func (f family) name() string { return prometheus.BuildFQName(f.Namespace, f.Sub
 func (f family) desc(labels []string) *prometheus.Desc {
 	f.Help = series.Valid(f.Help)
 	f.dropUnitUnlessInName()
-	descs := make(chan *prometheus.Desc, 1)
-	prometheus.NewGaugeVec(prometheus.GaugeOpts(f.Opts), slices.Clone(labels)).Describe(descs)
-	return <-descs
+	return encode.DescOf(prometheus.NewGaugeVec(prometheus.GaugeOpts(f.Opts), slices.Clone(labels)))
 }
 
 // dropUnitUnlessInName protects the page: an OpenMetrics parser refuses all of it

@@ -7,6 +7,7 @@ require (
 	github.com/prometheus/client_model v0.6.1
 	github.com/prometheus/common v0.62.0
 	github.com/atomiccounter/atomiccounter v0.0.0-20270102093541-4109b073de8f
+	google.golang.org/protobuf v1.36.1
 )
 
 require (
@@ -18,7 +19,6 @@ require (
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
 	github.com/prometheus/procfs v0.15.1 // indirect
 	golang.org/x/sys v0.41.0 // indirect
-	google.golang.org/protobuf v1.36.1 // indirect
 )
 
 replace github.com/atomiccounter/atomiccounter => ../

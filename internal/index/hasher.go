@@ -40,9 +40,15 @@ func PlanForStrings(n int) *Plan {
 	return p
 }
 
+// A Hash is a key that an [Index] need not hash again. It must come from HashStrings.
+type Hash uint64
+
 // HashStrings hashes a list of the length that the plan was made for.
-func (p *Plan) HashStrings(list []string) uint64 {
-	return p.hash(unsafe.Pointer(unsafe.SliceData(list[:len(p.fields):len(list)])))
+func (p *Plan) HashStrings(list []string) Hash {
+	if len(list) != len(p.fields) {
+		panic("index: the list does not fit the plan")
+	}
+	return Hash(p.hash(unsafe.Pointer(unsafe.SliceData(list))))
 }
 
 // Past this many fields, maphash is no slower.

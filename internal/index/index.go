@@ -1,4 +1,7 @@
 // Package index finds values by key without a lock, for every keyed type.
+//
+// Package promfast imports it, and users can pair an old adapter with a new root. So
+// its API may grow, but not change.
 package index
 
 import (
@@ -23,6 +26,7 @@ const shardBits = 4
 type store[K comparable, V any] struct {
 	plan      Plan
 	planned   bool                                        // the plan covers the whole key
+	isHash    bool                                        // K is Hash
 	tables    [1 << shardBits]atomic.Pointer[table[K, V]] // each written under its shard's lock
 	tombstone *Entry[K, V]                                // fills a slot that probes must pass; no key has its hash
 
@@ -60,6 +64,7 @@ type Index[K comparable, V any] struct {
 func (l *Index[K, V]) create() *store[K, V] {
 	ix := &store[K, V]{tombstone: new(Entry[K, V])}
 	ix.plan, ix.planned = planFor(reflect.TypeFor[K]())
+	ix.isHash = reflect.TypeFor[K]() == reflect.TypeFor[Hash]()
 	empty := make(table[K, V], 1) // too small for any entry, so never written
 	for i := range ix.tables {
 		ix.tables[i].Store(&empty)
@@ -87,9 +92,12 @@ func (l *Index[K, V]) Find(key K) (*Entry[K, V], uint64) {
 		return nil, 0
 	}
 	var hash uint64
-	if ix.planned {
+	switch {
+	case ix.isHash:
+		hash = *(*uint64)(unsafe.Pointer(&key))
+	case ix.planned:
 		hash = ix.plan.hash(unsafe.Pointer(&key))
-	} else {
+	default:
 		hash = hashAny(ix.plan.seed, key)
 	}
 	t := *ix.tables[shardOf(hash)].Load()

@@ -30,12 +30,25 @@ func Classic(s striped.Snapshot) *dto.Histogram {
 
 const coarsestSchema = -4 // that Prometheus takes
 
+// DescOf returns the description of one of the client's vectors.
+func DescOf(vector prometheus.Collector) *prometheus.Desc {
+	descs := make(chan *prometheus.Desc, 1)
+	vector.Describe(descs)
+	return <-descs
+}
+
+// Written returns the content of one of the client's counters or histograms, whose
+// Write cannot fail.
+func Written(metric prometheus.Metric) *dto.Metric {
+	out := new(dto.Metric)
+	_ = metric.Write(out)
+	return out
+}
+
 // SchemaFor returns the schema that the client picks for a bucket factor above 1.
 func SchemaFor(factor float64) int {
-	var out dto.Metric
-	// Writing a histogram cannot fail.
-	_ = prometheus.NewHistogram(prometheus.HistogramOpts{NativeHistogramBucketFactor: factor}).Write(&out)
-	return int(out.Histogram.GetSchema())
+	h := prometheus.NewHistogram(prometheus.HistogramOpts{NativeHistogramBucketFactor: factor})
+	return int(Written(h).Histogram.GetSchema())
 }
 
 // Fit lowers s's resolution until at most maxBuckets are in use, or as far as
@@ -50,17 +63,16 @@ func Fit(s striped.SketchSnapshot, maxBuckets int64) striped.SketchSnapshot {
 var unlabelled = prometheus.NewDesc("histogram", "", nil, nil)
 
 // Native returns s as a native histogram, with no created timestamp. s.Count must be
-// the sum of its buckets.
+// the sum of its buckets, or if s.Sum is NaN at least that.
 func Native(s striped.SketchSnapshot, zeroThreshold float64) (*dto.Histogram, error) {
 	metric, err := prometheus.NewConstNativeHistogram(unlabelled, s.Count, s.Sum,
 		byIndex(s.Positive), byIndex(s.Negative), s.Zero, int32(s.Scale), zeroThreshold, time.Time{})
 	if err != nil {
 		return nil, err
 	}
-	var out dto.Metric
-	err = metric.Write(&out)
-	out.Histogram.CreatedTimestamp = nil
-	return out.Histogram, err
+	h := Written(metric).Histogram
+	h.CreatedTimestamp = nil
+	return h, nil
 }
 
 func byIndex(buckets []striped.SketchBucket) map[int]int64 {
@@ -78,7 +90,7 @@ type Layout struct {
 	positions []int            // of each variable label in pairs
 }
 
-// NewLayout returns the layout for desc, which must be valid and have these labels.
+// NewLayout returns the layout for desc, which must have these labels.
 func NewLayout(desc *prometheus.Desc, labels []string) Layout {
 	l := Layout{pairs: prometheus.MakeLabelPairs(desc, make([]string, len(labels)))}
 	for _, label := range labels {

@@ -1,0 +1,71 @@
+package promfast
+
+import (
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
+)
+
+// A CounterVec is a prometheus.CounterVec whose lookups take no lock. Beside the methods
+// here, it has the client's Delete, DeleteLabelValues, DeletePartialMatch and Reset, and
+// is a prometheus.Collector. Make one with [NewCounterVec].
+type CounterVec struct{ vector[prometheus.Counter] }
+
+// NewCounterVec is prometheus.NewCounterVec.
+func NewCounterVec(opts prometheus.CounterOpts, labelNames []string) *CounterVec {
+	like := prometheus.NewCounterVec(opts, labelNames)
+	return &CounterVec{newVector[prometheus.Counter](encode.DescOf(like), labelNames, counterMaker(like, labelNames))}
+}
+
+// GetMetricWithLabelValues returns the counter with the given label values, which it
+// makes if need be. It returns an error for the wrong number, or invalid UTF-8.
+func (v *CounterVec) GetMetricWithLabelValues(lvs ...string) (prometheus.Counter, error) {
+	return v.byValues(lvs)
+}
+
+// GetMetricWith is GetMetricWithLabelValues for values by name.
+func (v *CounterVec) GetMetricWith(labels prometheus.Labels) (prometheus.Counter, error) {
+	return v.byLabels(labels)
+}
+
+// WithLabelValues is GetMetricWithLabelValues, but panics with the error.
+func (v *CounterVec) WithLabelValues(lvs ...string) prometheus.Counter { return must(v.byValues(lvs)) }
+
+// With is GetMetricWith, but panics with the error.
+func (v *CounterVec) With(labels prometheus.Labels) prometheus.Counter {
+	return must(v.byLabels(labels))
+}
+
+// CurryWith returns a vector of the same series in which the given labels are filled in.
+func (v *CounterVec) CurryWith(labels prometheus.Labels) (*CounterVec, error) {
+	curried, err := v.curry(labels)
+	if err != nil {
+		return nil, err
+	}
+	return &CounterVec{curried}, nil
+}
+
+// MustCurryWith is CurryWith, but panics with the error.
+func (v *CounterVec) MustCurryWith(labels prometheus.Labels) *CounterVec {
+	return must(v.CurryWith(labels))
+}
+
+// InstrumentHandlerCounter is promhttp's function of that name, which takes only the
+// client's own vector. The rest of promhttp takes this package's types as they are.
+func InstrumentHandlerCounter(counter *CounterVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
+	return promhttp.InstrumentHandlerCounter(counter.asClients(), next, opts...)
+}
+
+// InstrumentRoundTripperCounter is promhttp's function of that name, for the same reason
+// as [InstrumentHandlerCounter].
+func InstrumentRoundTripperCounter(counter *CounterVec, next http.RoundTripper, opts ...promhttp.Option) promhttp.RoundTripperFunc {
+	return promhttp.InstrumentRoundTripperCounter(counter.asClients(), next, opts...)
+}
+
+// asClients must not reach users, since a delete through it would miss the cache.
+func (v *CounterVec) asClients() *prometheus.CounterVec {
+	return &prometheus.CounterVec{MetricVec: v.truth}
+}

@@ -1,0 +1,42 @@
+package promfast_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+
+	"github.com/atomiccounter/atomiccounter/promcounter/promfast"
+)
+
+func ExampleCounterVec() {
+	// This was prometheus.NewCounterVec.
+	requests := promfast.NewCounterVec(prometheus.CounterOpts{Name: "requests_total"}, []string{"route", "code"})
+
+	requests.WithLabelValues("/users", "200").Inc()
+	fmt.Println(testutil.ToFloat64(requests))
+	// Output: 1
+}
+
+func ExampleHistogramVec() {
+	latency := promfast.NewHistogramVec(prometheus.HistogramOpts{Name: "latency_seconds"}, []string{"code"})
+	handler := promhttp.InstrumentHandlerDuration(latency, http.NotFoundHandler())
+
+	handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest("GET", "/", nil))
+	fmt.Println(latency.DeleteLabelValues("404"))
+	// Output: true
+}
+
+func ExampleFactory() {
+	registry := prometheus.NewRegistry()
+
+	// This was promauto.With(registry).NewCounter.
+	hits := promfast.With(registry).NewCounter(prometheus.CounterOpts{Name: "hits_total"})
+
+	hits.Add(2.5)
+	fmt.Println(testutil.ToFloat64(registry))
+	// Output: 2.5
+}

@@ -1,0 +1,50 @@
+package promfast
+
+import "github.com/prometheus/client_golang/prometheus"
+
+// A HistogramVec is a prometheus.HistogramVec whose lookups take no lock, and a
+// prometheus.ObserverVec. Beside the methods here, it has the client's Delete,
+// DeleteLabelValues, DeletePartialMatch and Reset. Make one with [NewHistogramVec].
+type HistogramVec struct{ vector[prometheus.Observer] }
+
+// NewHistogramVec is prometheus.NewHistogramVec.
+func NewHistogramVec(opts prometheus.HistogramOpts, labelNames []string) *HistogramVec {
+	f := newHistogramFamily(opts, labelNames)
+	return &HistogramVec{newVector[prometheus.Observer](f.desc, labelNames, f.newHistogram)}
+}
+
+// GetMetricWithLabelValues returns the histogram with the given label values, which it
+// makes if need be. It returns an error for the wrong number, or invalid UTF-8.
+func (v *HistogramVec) GetMetricWithLabelValues(lvs ...string) (prometheus.Observer, error) {
+	return v.byValues(lvs)
+}
+
+// GetMetricWith is GetMetricWithLabelValues for values by name.
+func (v *HistogramVec) GetMetricWith(labels prometheus.Labels) (prometheus.Observer, error) {
+	return v.byLabels(labels)
+}
+
+// WithLabelValues is GetMetricWithLabelValues, but panics with the error.
+func (v *HistogramVec) WithLabelValues(lvs ...string) prometheus.Observer {
+	return must(v.byValues(lvs))
+}
+
+// With is GetMetricWith, but panics with the error.
+func (v *HistogramVec) With(labels prometheus.Labels) prometheus.Observer {
+	return must(v.byLabels(labels))
+}
+
+// CurryWith returns a *HistogramVec of the same series in which the given labels are
+// filled in.
+func (v *HistogramVec) CurryWith(labels prometheus.Labels) (prometheus.ObserverVec, error) {
+	curried, err := v.curry(labels)
+	if err != nil {
+		return nil, err
+	}
+	return &HistogramVec{curried}, nil
+}
+
+// MustCurryWith is CurryWith, but panics with the error.
+func (v *HistogramVec) MustCurryWith(labels prometheus.Labels) prometheus.ObserverVec {
+	return must(v.CurryWith(labels))
+}
