@@ -20,7 +20,8 @@ func init() { layOutRows(detectLineSize()) }
 // layOutRows sizes the rows for a detected line size, which is 0 if unknown,
 // and chooses the tier that can address them.
 func layOutRows(detected int) {
-	lineSize = 1 << bits.Len(uint(max(detected, minLineSize)-1))
+	size := max(detected, minLineSize)
+	lineSize = 1 << bits.Len(uint(size-1)) // rounded up to a power of two
 	cell.SetRowSize(lineSize * linesPerRow)
 	chooseTier(lineSize * linesPerRow)
 }

@@ -91,7 +91,7 @@ func TestNoAddIsLostToPreemption(t *testing.T) {
 	var want atomic.Int64
 	t.Cleanup(func() { testkit.Equal(t, "Read", c.Read(), want.Load()) })
 	for range 4 {
-		defer testkit.Repeat(func() {
+		defer testkit.InBackground(func() {
 			for range 20_000 {
 				c.Inc()
 			}
@@ -144,7 +144,7 @@ func TestSwapTakesEachAddOnce(t *testing.T) {
 		}
 		runtime.Gosched()
 	}
-	stopFirst, stopSecond := testkit.Repeat(drain), testkit.Repeat(drain)
+	stopFirst, stopSecond := testkit.InBackground(drain), testkit.InBackground(drain)
 	lost := lostAdds(t, c.Inc, func() int64 {
 		stopFirst()
 		stopSecond()
@@ -156,7 +156,7 @@ func TestSwapTakesEachAddOnce(t *testing.T) {
 func TestReadingsNeverFall(t *testing.T) {
 	var c atomiccounter.Int64
 	var last int64
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		now := c.Read()
 		if now < last {
 			t.Errorf("Read fell from %d to %d", last, now)
@@ -172,7 +172,7 @@ func TestReadingsNeverFall(t *testing.T) {
 func TestReadDoesNotStraddleASwap(t *testing.T) {
 	testkit.SetProcs(t, 64) // a tall column makes a Read long
 	var c atomiccounter.Int64
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		c.Inc()
 		c.Swap(0)
 	})()
@@ -187,7 +187,7 @@ func TestReadDoesNotStraddleASwap(t *testing.T) {
 func TestLoopingAdderLetsOthersRun(t *testing.T) {
 	testkit.SetProcs(t, 1)
 	var c atomiccounter.Int64
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		for range 1000 {
 			c.Inc()
 		}
@@ -206,7 +206,7 @@ func TestMisalignedCounterNeverReadsTorn(t *testing.T) {
 		_ bool
 		c atomiccounter.Int64
 	}
-	defer testkit.Repeat(func() { s.c.Add(step) })()
+	defer testkit.InBackground(func() { s.c.Add(step) })()
 	testkit.For(t, 100*time.Millisecond, func() {
 		if got := s.c.Read(); got%step != 0 {
 			t.Errorf("Read = %#x, which is no multiple of %#x", got, int64(step))
@@ -230,7 +230,7 @@ func TestNoAddIsLostInTurningHot(t *testing.T) {
 	testkit.SetProcs(t, 4)
 	counters := make([]atomiccounter.Int64, 2000)
 	var current, taken atomic.Int64
-	stop := testkit.Repeat(func() { taken.Add(counters[current.Load()].Swap(0)) })
+	stop := testkit.InBackground(func() { taken.Add(counters[current.Load()].Swap(0)) })
 	testkit.Parallel(2, func(int) {
 		for i := range counters {
 			current.Store(int64(i))

@@ -21,7 +21,8 @@ func (c *Int64) UnmarshalJSON(data []byte) error {
 	}
 	// ParseInt alone would take +1 and 01, which are not JSON.
 	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || text != strconv.FormatInt(n, 10) && text != "-0" {
+	isJSON := text == strconv.FormatInt(n, 10) || text == "-0"
+	if err != nil || !isJSON {
 		const shown = 40
 		if len(text) > shown {
 			text = text[:shown] + "..."

@@ -44,7 +44,7 @@ func useHandles(t *testing.T, c *atomiccounter.Int64) {
 func TestSwapTakesEachLocalAddOnce(t *testing.T) {
 	var c atomiccounter.Int64
 	var taken atomic.Int64
-	stop := testkit.Repeat(func() {
+	stop := testkit.InBackground(func() {
 		taken.Add(c.Swap(0))
 		runtime.Gosched()
 	})
@@ -57,7 +57,7 @@ func TestSwapTakesEachLocalAddOnce(t *testing.T) {
 func TestReadDoesNotStraddleAClose(t *testing.T) {
 	var c atomiccounter.Int64
 	var last int64
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		now := c.Read()
 		if now < last {
 			t.Errorf("Read fell from %d to %d", last, now)

@@ -53,7 +53,8 @@ func layoutHolds() bool {
 
 func idsAgree() bool {
 	defer rt.Unpin()
-	return rt.Pin() == procID()
+	p := rt.Pin()
+	return p == procID()
 }
 
 // add adds n to the caller's cell in c.top. It jumps to addGeneric if there is

@@ -20,6 +20,7 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
 	"github.com/atomiccounter/atomiccounter/mutex"
 	"github.com/atomiccounter/atomiccounter/queue"
+	"github.com/atomiccounter/atomiccounter/stack"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -83,8 +84,8 @@ func BenchmarkBusyQueue(b *testing.B) {
 		}
 		// Beside hogs, one pusher and one consumer take turns on a P, and so use
 		// one shard's room. The floor is a channel with no more than that.
-		oneShard := func(_, capacity int) pipe[small] { return channelPipe[small](1, capacity) }
-		for _, im := range []pipeImpl[small]{pipes[small]()[0], {"channel", channelPipe[small]}, {"floor-small-channel", oneShard}} {
+		oneShard := func(_, capacity int) pipe[small] { return channelPipe[small](1, capacity, 1) }
+		for _, im := range append(pipes[small](1)[:2], pipeImpl[small]{"floor-small-channel", oneShard}) {
 			c.measure(b, row, im.name, func(*testing.B) float64 {
 				p := im.create(shards, c.capacity)
 				if c.shared {
@@ -108,41 +109,59 @@ func BenchmarkBusyQueue(b *testing.B) {
 
 func BenchmarkBusyStack(b *testing.B) {
 	for _, m := range []machine{{2, 2}, {2, 16}, {64, 0}} {
-		for _, im := range stacks[small]() {
-			m.measure(b, "goroutines=8", im.name, func(*testing.B) float64 {
-				return throughput(8, func() func() int {
-					return func() int { im.stack.Push(0); im.stack.Pop(); return 1 }
-				})
-			})
+		for _, im := range stacks[small](0) {
+			m.measure(b, "goroutines=8", im.name, func(*testing.B) float64 { return throughputOf(8, 16, im.setup()) })
 		}
 	}
+}
+
+// throughputOf is throughput for a loop, which it runs for a few operations at a time.
+func throughputOf(goroutines, few int, run loop) float64 {
+	return throughput(goroutines, func() func() int {
+		return func() int {
+			run(few)
+			return few
+		}
+	})
 }
 
 func BenchmarkBusyMutex(b *testing.B) {
 	for _, m := range []machine{{2, 2}, {2, 16}} {
 		for _, im := range locks[:2] {
 			m.measure(b, "goroutines=8/outside=100ns", im.name, func(*testing.B) float64 {
-				c, outside := im.setup(), workOf(100)
-				return throughput(8, func() func() int {
-					return func() int { c.run(16, 0, outside); return 16 }
-				})
+				return throughputOf(8, 16, im.setup(0, benchkit.WorkOf(100)).Loop)
 			})
 		}
 	}
 	// One long hold starts starvation mode, and the lock must find its way out.
-	withOurContext := lockImpl{"ours", func() contender {
-		return contenderOf(withContext{benchkit.Alone[mutex.Mutex](), b.Context()})
-	}}
+	withOurContext := lockOf("ours", func() sync.Locker { return withContext{benchkit.Alone[mutex.Mutex](), b.Context()} })
 	for _, m := range []machine{{2, 0}, {16, 0}} {
 		for _, im := range []lockImpl{withOurContext, locks[1]} {
 			m.measure(b, "LockContext-after-a-long-hold", im.name, func(*testing.B) float64 {
-				c, inside, outside := im.setup(), workOf(time.Microsecond), workOf(45*time.Microsecond)
+				c := im.setup(benchkit.WorkOf(time.Microsecond), benchkit.WorkOf(45*time.Microsecond))
 				c.Lock()
 				time.AfterFunc(3*time.Millisecond, c.Unlock)
-				return throughput(64, func() func() int {
-					return func() int { c.run(1, inside, outside); return 1 }
-				})
+				return throughputOf(64, 1, c.Loop)
 			})
+		}
+	}
+}
+
+// BenchmarkBusyMetrics writes from 16 goroutines, beside as many hogs.
+func BenchmarkBusyMetrics(b *testing.B) {
+	for _, c := range []struct {
+		row   string
+		impls []impl
+	}{
+		{"Int64", named(addOne, "ours", "atomic", "xsync")},
+		{"Float64", shared(benchkit.FloatAdd)},
+		{"Histogram", named(histograms(benchkit.UsualBounds), "ours", "victoria")},
+		{"Sketch", named(sketches(fourDecades), "ours", "hdr")},
+		{"Vec", named(countingByKey(replies(300)), "ours", "xsync")},
+		{"promfast", incrementing(300)},
+	} {
+		for _, im := range c.impls {
+			machine{2, 16}.measure(b, c.row, im.name, func(*testing.B) float64 { return throughputOf(16, 256, im.setup()) })
 		}
 	}
 }
@@ -187,9 +206,11 @@ func p99(sample func() int64) float64 {
 func BenchmarkBusyCall(b *testing.B) {
 	q, ch := queue.New[int](1024), make(chan int, 1024)
 	p := q.Producer()
-	quota, shared := striped.NewQuota(10_000), &sharedQuota{limit: 10_000}
+	quota, word := striped.NewQuota(10_000), benchkit.NewSharedQuota(10_000)
 	quota.TryAcquire(5000)
-	shared.TryAcquire(5000)
+	word.TryAcquire(5000)
+	lifo, locked := new(stack.Stack[int]), new(benchkit.LockedSlice[int])
+	keys, sum := new(striped.Map[int]), new(striped.Float64)
 	refusing := func(q limiter) func() {
 		return func() {
 			q.TryAcquire(1)
@@ -204,11 +225,14 @@ func BenchmarkBusyCall(b *testing.B) {
 		{"TryPush+TryPop", "ours", func() { p.TryPush(0); q.TryPop() }},
 		{"TryPush+TryPop", "channel", func() { ch <- 0; <-ch }}, // neither can block
 		{"TryAcquire", "ours", refusing(quota)},
-		{"TryAcquire", "atomic", refusing(shared)},
+		{"TryAcquire", "atomic", refusing(word)},
+		{"Push+Pop", "ours", func() { lifo.Push(0); lifo.Pop() }},
+		{"Push+Pop", "mutex", func() { locked.Push(0); locked.Pop() }},
+		{"Read+Add", "ours", func() { sum.Read(); sum.Add(1); keys.Add(0, 1) }},
 	} {
 		machine{2, 16}.measure(b, c.row+"/p99", c.impl, func(*testing.B) float64 {
-			defer testkit.Repeat(c.call)()
-			defer testkit.Repeat(c.call)()
+			defer testkit.InBackground(c.call)()
+			defer testkit.InBackground(c.call)()
 			return p99(func() int64 {
 				time.Sleep(time.Microsecond) // so that each sample meets the others afresh
 				start := rt.Nanotime()
@@ -242,7 +266,7 @@ func BenchmarkDeadline(b *testing.B) {
 		machine{2, 0}.measure(b, "late/p99", im.name, func(b *testing.B) float64 {
 			var current atomic.Pointer[queue.Queue[value]]
 			current.Store(queue.New[value](256))
-			defer testkit.Repeat(func() {
+			defer testkit.InBackground(func() {
 				q := queue.New[value](256)
 				current.Store(q)
 				p := q.Producer()

@@ -15,32 +15,14 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
 
-var goroutineCounts = []int{1, 2, 8, 200}
+var goroutineCounts = []int{1, 16, 2000}
 
 //go:noinline
 func emptyCall(*int64, int64) {}
 
-//go:noinline
-func addPlainly(n int, word *int64) { benchkit.Repeat(n, func() { *word++ }) }
-
-//go:noinline
-func addLocally(n int, local *atomiccounter.Local) { benchkit.Repeat(n, func() { local.Inc() }) }
-
-var addOne = []impl{
-	{"ours", func() loop {
-		c := benchkit.Alone[atomiccounter.Int64]()
-		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
-	}},
+var addOne = shared(benchkit.Add, []impl{
 	{"xsync", func() loop {
 		c := xsync.NewCounter()
-		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
-	}},
-	{"atomic", func() loop {
-		c := benchkit.Alone[atomic.Int64]()
-		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
-	}},
-	{"mutex", func() loop {
-		c := benchkit.Alone[benchkit.LockedInt]()
 		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
 	}},
 	{"model-mhash", func() loop {
@@ -56,57 +38,52 @@ var addOne = []impl{
 		*c = newPinStore()
 		return func(n int) { benchkit.Repeat(n, func() { c.Add(1) }) }
 	}},
-	{"ours-local", func() loop {
-		c := benchkit.Alone[atomiccounter.Int64]()
-		return func(n int) {
-			local := c.Local()
-			defer local.Close()
-			addLocally(n, local)
-		}
-	}},
 	{"floor-call", func() loop {
 		return func(n int) { benchkit.Repeat(n, func() { emptyCall(nil, 1) }) }
 	}},
-	{"floor-plain", func() loop {
-		return func(n int) { addPlainly(n, new(int64)) }
-	}},
+}...)
+
+// named returns the impls with the given names.
+func named(impls []impl, names ...string) []impl {
+	return slices.DeleteFunc(slices.Clone(impls), func(im impl) bool { return !slices.Contains(names, im.name) })
 }
 
 func BenchmarkAdd(b *testing.B) {
 	for _, goroutines := range goroutineCounts {
 		compare(b, fmt.Sprint("goroutines=", goroutines), goroutines, addOne...)
 	}
+	compareAt(b, 64, "goroutines=2000/procs=64", 2000, addOne...)
 }
 
 func addMany(size int) []impl {
 	return []impl{
 		{"ours", func() loop {
 			c := make([]atomiccounter.Int64, size)
-			return warm(min(200*size, 20_000_000), func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
+			return warm(min(200*size, 20_000_000), func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
 		}},
 		{"xsync", func() loop {
 			c := many(size, xsync.NewCounter)
-			return warm(size, func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
+			return warm(size, func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
 		}},
 		{"atomic", func() loop {
 			c := make([]atomic.Int64, size)
-			return warm(size, func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
+			return warm(size, func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
 		}},
 		{"mutex", func() loop {
 			c := make([]benchkit.LockedInt, size)
-			return warm(size, func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
+			return warm(size, func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
 		}},
 		{"model-mhash", func() loop {
 			c := make([]mHash, size) // 4 KB each
-			return warm(8*size, func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
+			return warm(8*size, func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
 		}},
 		{"model-longadder", func() loop {
 			c := make([]longAdder, size)
-			return warm(size, func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
+			return warm(size, func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
 		}},
 		{"model-pinstore", func() loop {
 			c := many(size, newPinStore)
-			return warm(4*size, func(n int) { scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
+			return warm(4*size, func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { c[i].Add(1) }) })
 		}},
 		{"floor-plain", func() loop {
 			return func(n int) { addScattered(n, size) }
@@ -117,7 +94,7 @@ func addMany(size int) []impl {
 // addScattered adds to words of the P's own, without the care to make it safe.
 func addScattered(n, size int) {
 	words := plainWords[atomiccounter.ProcID()%len(plainWords)][:size]
-	scatter(n, size, seed(), func(i int) { words[i]++ })
+	benchkit.Scatter(n, size, seed(), func(i int) { words[i]++ })
 }
 
 var plainWords [8][1_000_000]int64
@@ -132,12 +109,7 @@ func BenchmarkAddMany(b *testing.B) {
 
 func BenchmarkRead(b *testing.B) {
 	for _, procs := range []int{2, 16, 64} {
-		compareAt(b, procs, fmt.Sprint("procs=", procs), 1,
-			impl{"ours", func() loop {
-				c := benchkit.Alone[atomiccounter.Int64]()
-				benchkit.Repeat(hotAfter, c.Inc)
-				return func(n int) { summing(n, func() int64 { return c.Read() }) }
-			}},
+		compareAt(b, procs, fmt.Sprint("procs=", procs), 1, shared(benchkit.Read,
 			impl{"xsync", func() loop {
 				c := xsync.NewCounter()
 				return func(n int) { summing(n, func() int64 { return c.Value() }) }
@@ -146,11 +118,7 @@ func BenchmarkRead(b *testing.B) {
 				c := new(mHash)
 				return func(n int) { summing(n, func() int64 { return c.Read() }) }
 			}},
-			impl{"floor-atomic", func() loop {
-				c := benchkit.Alone[atomic.Int64]()
-				return func(n int) { summing(n, func() int64 { return c.Load() }) }
-			}},
-		)
+		)...)
 	}
 }
 
@@ -165,10 +133,10 @@ func BenchmarkWorldStop(b *testing.B) {
 			runtime.KeepAlive(locals)
 		}
 	}}
-	for _, im := range []impl{addOne[0], addOne[2], swapping} {
+	for _, im := range append(named(addOne, "ours", "atomic"), swapping) {
 		runAs(b, "adders=1/impl="+im.name, func(b *testing.B) {
 			run, laps := im.setup(), benchkit.Alone[atomic.Int64]()
-			defer testkit.Repeat(func() {
+			defer testkit.InBackground(func() {
 				laps.Add(1)
 				run(200_000)
 			})()
@@ -201,6 +169,6 @@ func BenchmarkColdAdd(b *testing.B) {
 				}
 			}
 		}},
-		addOne[2],
+		named(addOne, "atomic")[0],
 	)
 }

@@ -16,6 +16,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
 	"github.com/atomiccounter/atomiccounter/otelcounter"
 	"github.com/atomiccounter/atomiccounter/promcounter"
@@ -25,14 +26,14 @@ import (
 // requesting makes a loop of what instruments one request, on 16 routes.
 func requesting(instrument func(route int, seconds float64)) loop {
 	return func(n int) {
-		scatter(n, len(latencies), seed(), func(i int) { instrument(i%16, latencies[i]) })
+		benchkit.Scatter(n, len(benchkit.Latencies), seed(), func(i int) { instrument(i%16, benchkit.Latencies[i]) })
 	}
 }
 
 // A request is counted, counted by route, in flight, and timed. OpenTelemetry
 // gets its attribute sets ready-made, which favours it.
 func BenchmarkRequest(b *testing.B) {
-	names := routes(16)
+	names := benchkit.Routes(16)
 	compareWriters(b, "request",
 		impl{"ours", func() loop {
 			count, byRoute, active := new(atomiccounter.Int64), striped.NewMap[string](100), new(striped.InFlight)
@@ -99,10 +100,10 @@ func scraper(collector prometheus.Collector) func() {
 
 func BenchmarkScrape(b *testing.B) {
 	for _, size := range []int{10, 10_000, 100_000} {
-		ours := func() *striped.Map[string] { return filled(new(striped.Map[string]), routes(size)) }
+		ours := func() *striped.Map[string] { return filled(new(striped.Map[string]), benchkit.Routes(size)) }
 		compare(b, fmt.Sprint("Prometheus/series=", size), 1,
 			timing("ours", func() func() { return scraper(ourCollector(ours())) }),
-			timing("native", func() func() { return scraper(filled(newCounterVec(), routes(size))) }),
+			timing("native", func() func() { return scraper(filled(newCounterVec(), benchkit.Routes(size))) }),
 		)
 		collecting := func(name string, instrument func(metric.Meter)) impl {
 			return timing(name, func() func() {
@@ -118,12 +119,12 @@ func BenchmarkScrape(b *testing.B) {
 			}),
 			collecting("native", func(meter metric.Meter) {
 				counter := must(meter.Int64Counter("r"))
-				for _, route := range routes(size) {
+				for _, route := range benchkit.Routes(size) {
 					counter.Add(ctx, 1, routeOption(route))
 				}
 			}),
 			collecting("native-observable", func(meter metric.Meter) {
-				names := routes(size)
+				names := benchkit.Routes(size)
 				must(meter.Int64ObservableCounter("r", metric.WithInt64Callback(func(_ context.Context, o metric.Int64Observer) error {
 					for _, route := range names {
 						o.Observe(1, routeOption(route))
@@ -134,7 +135,7 @@ func BenchmarkScrape(b *testing.B) {
 		)
 		compare(b, fmt.Sprint("expvar/series=", size), 1,
 			stringing("ours", func() expvar.Var { return ours() }),
-			stringing("native", func() expvar.Var { return filled(new(expvar.Map), routes(size)) }),
+			stringing("native", func() expvar.Var { return filled(new(expvar.Map), benchkit.Routes(size)) }),
 		)
 	}
 }
@@ -173,7 +174,7 @@ func BenchmarkString(b *testing.B) {
 
 // One goroutine writes while another does nothing but scrape 10,000 series.
 func BenchmarkWriteDuringScrapes(b *testing.B) {
-	keys, ours, native := routes(10_000), new(striped.Map[string]), newCounterVec()
+	keys, ours, native := benchkit.Routes(10_000), new(striped.Map[string]), newCounterVec()
 	for _, im := range []struct {
 		name string
 		keyed
@@ -181,9 +182,9 @@ func BenchmarkWriteDuringScrapes(b *testing.B) {
 	}{{"ours", ours, ourCollector(ours)}, {"prometheus", native, native}} {
 		runAs(b, "Add/impl="+im.name, func(b *testing.B) {
 			filled(im.keyed, keys)
-			defer testkit.Repeat(scraper(im.Collector))()
+			defer testkit.InBackground(scraper(im.Collector))()
 			b.ResetTimer()
-			scatter(b.N, len(keys), seed(), func(i int) { im.Add(keys[i], 1) })
+			benchkit.Scatter(b.N, len(keys), seed(), func(i int) { im.Add(keys[i], 1) })
 			b.StopTimer()
 		})
 	}

@@ -16,9 +16,6 @@ import (
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
-// hotAfter is enough writes to turn any value of a usual size hot.
-const hotAfter = 10_000
-
 // A loop does an operation n times. Each implementation writes its own, so
 // that its operation inlines as it would for a user.
 type loop = func(n int)
@@ -27,6 +24,14 @@ type loop = func(n int)
 type impl struct {
 	name  string
 	setup func() loop
+}
+
+// shared returns a workload that counterbench runs too, with more peers.
+func shared(entrants []benchkit.Entrant, peers ...impl) (impls []impl) {
+	for _, e := range entrants {
+		impls = append(impls, impl{e.ID, func() loop { return e.Start().Loop }})
+	}
+	return append(impls, peers...)
 }
 
 // compare times each impl with its operations shared among goroutines. The
@@ -91,16 +96,7 @@ func share(n, goroutines int, run loop) {
 	})
 }
 
-// scatter calls operation n times, with indexes below size in an order that no
-// prefetcher follows. It inlines, with its argument.
-func scatter(n, size int, x uint32, operation func(i int)) {
-	for range n {
-		x = x*1664525 + 1013904223
-		operation(int(uint64(x) * uint64(size) >> 32))
-	}
-}
-
-// seed is a starting point for scatter.
+// seed is a starting point for a loop that picks at random.
 var seed = rand.Uint32
 
 // many returns size values from create.
@@ -119,13 +115,7 @@ func warm(n int, run loop) loop {
 }
 
 // summing makes a loop of a read, whose results it keeps alive.
-func summing[T int64 | uint64 | float64](n int, read func() T) {
-	var sum T
-	for range n {
-		sum += read()
-	}
-	runtime.KeepAlive(sum)
-}
+func summing(n int, read func() int64) { runtime.KeepAlive(benchkit.Sum(n, read)) }
 
 // footprint reports the live bytes of each of count things that build makes.
 func footprint(b *testing.B, procs int, name string, count int, build func(count int) any) {

@@ -3,7 +3,6 @@ package bench
 import (
 	"fmt"
 	"runtime"
-	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -42,7 +41,7 @@ func BenchmarkGrowth(b *testing.B) {
 		each := func(row, name string, cycle func()) {
 			runUntiered(b, fmt.Sprintf("%s/size=%d/impl=%s", row, size, name), func(b *testing.B) {
 				if keys == nil {
-					keys = routes(size)
+					keys = benchkit.Routes(size)
 				}
 				for b.Loop() {
 					cycle()
@@ -92,32 +91,27 @@ func BenchmarkGrowth(b *testing.B) {
 
 // BenchmarkCold writes at random to more instances than any cache holds.
 func BenchmarkCold(b *testing.B) {
-	compare(b, "Int64/instances=1000000", 8, slices.DeleteFunc(addMany(1_000_000), func(im impl) bool {
-		return im.name != "ours" && im.name != "xsync" && im.name != "atomic"
-	})...)
+	compare(b, "Int64/instances=1000000", 8, named(addMany(1_000_000), "ours", "xsync", "atomic")...)
 	const size = 100_000
 	compare(b, "Histogram/instances=100000", 8,
 		impl{"ours", func() loop {
 			h := many(size, newHistogram)
-			return func(n int) { scatter(n, size, seed(), func(i int) { h[i].Observe(0.1) }) }
+			return func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { h[i].Observe(0.1) }) }
 		}},
 		impl{"prometheus", func() loop {
 			h := many(size, func() prometheus.Histogram { return prometheus.NewHistogram(prometheus.HistogramOpts{Name: "h"}) })
-			return func(n int) { scatter(n, size, seed(), func(i int) { h[i].Observe(0.1) }) }
+			return func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { h[i].Observe(0.1) }) }
 		}},
 	)
 }
 
 // BenchmarkOthers times what no other benchmark does.
 func BenchmarkOthers(b *testing.B) {
-	for _, procs := range []int{1, 64} {
-		compareAt(b, procs, fmt.Sprint("Int64.Add/goroutines=2000/procs=", procs), 2000, addOne[:3]...)
-	}
 	compare(b, "Int64.Swap", 1,
 		timing("ours", func() func() { c := new(atomiccounter.Int64); c.Inc(); return func() { c.Swap(0) } }),
 		timing("atomic", func() func() { a := new(atomic.Int64); return func() { a.Swap(0) } }))
 
-	quota, approx, m := striped.NewQuota(1000), striped.NewApprox(8), filled(new(striped.Map[string]), routes(64))
+	quota, approx, m := striped.NewQuota(1000), striped.NewApprox(8), filled(new(striped.Map[string]), benchkit.Routes(64))
 	s, q, bounds := new(stack.Stack[int]), queue.New[int](8), striped.LinearBounds(0, 1, 4096)
 	benchkit.Repeat(16, func() { q.Producer() })
 	for _, other := range []struct {

@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/puzpuzpuz/xsync/v4"
 
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -47,14 +48,6 @@ var keyedImpls = []struct {
 	{"prometheus", func() (keyed, func(string)) { m := newCounterVec(); return m, m.Delete }},
 }
 
-func routes(count int) []string {
-	keys := make([]string, count)
-	for i := range keys {
-		keys[i] = fmt.Sprint("/api/v1/item/", i)
-	}
-	return keys
-}
-
 func filled[M keyed](m M, keys []string) M {
 	for _, key := range keys {
 		m.Add(key, 1)
@@ -67,7 +60,7 @@ func compareMaps(b *testing.B, row string, size, goroutines int, use func(m keye
 	for _, im := range keyedImpls {
 		impls = append(impls, impl{im.name, func() loop {
 			m, delete := im.create()
-			keys := routes(size)
+			keys := benchkit.Routes(size)
 			return use(filled(m, keys), delete, keys)
 		}})
 	}
@@ -75,31 +68,39 @@ func compareMaps(b *testing.B, row string, size, goroutines int, use func(m keye
 }
 
 func BenchmarkMap(b *testing.B) {
-	add := func(m keyed, _ func(string), keys []string) loop {
-		return func(n int) { scatter(n, len(keys), seed(), func(i int) { m.Add(keys[i], 1) }) }
+	add := func(size, goroutines int) {
+		impls := shared(benchkit.MapAdd(size), impl{"xsync", func() loop {
+			m, keys := newXsyncMap(), benchkit.Routes(size)
+			return func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { m.Add(keys[i], 1) }) }
+		}})
+		for i, im := range impls {
+			impls[i].setup = func() loop { return warm(min(200*size, 2_000_000), im.setup()) }
+		}
+		compare(b, fmt.Sprintf("Add/keys=%d/goroutines=%d", size, goroutines), goroutines, impls...)
 	}
 	for _, size := range []int{64, 100_000} {
-		compareMaps(b, "Add", size, 1, add)
-		compareMaps(b, "Add", size, 16, add)
+		add(size, 1)
+		add(size, 16)
 	}
-	compareMaps(b, "Add", 1, 2000, add)
-	compareMaps(b, "Add", 1_000_000, 16, add)
+	add(1, 2000)
 	compareMaps(b, "Delete+Add", 1000, 16, func(m keyed, delete func(string), keys []string) loop {
-		return func(n int) { scatter(n, len(keys), seed(), func(i int) { delete(keys[i]); m.Add(keys[i], 1) }) }
+		return func(n int) {
+			benchkit.Scatter(n, len(keys), seed(), func(i int) { delete(keys[i]); m.Add(keys[i], 1) })
+		}
 	})
 }
 
 func BenchmarkMapRead(b *testing.B) {
 	for _, size := range []int{64, 100_000} {
-		keys := routes(size)
+		keys := benchkit.Routes(size)
 		compare(b, fmt.Sprint("Read/keys=", size), 1,
 			impl{"ours", func() loop {
 				m := filled(new(striped.Map[string]), keys)
-				return func(n int) { scatter(n, size, seed(), func(i int) { m.Read(keys[i]) }) }
+				return func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { m.Read(keys[i]) }) }
 			}},
 			impl{"xsync", func() loop {
 				m := filled(newXsyncMap(), keys)
-				return func(n int) { scatter(n, size, seed(), func(i int) { c, _ := m.Load(keys[i]); c.Value() }) }
+				return func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { c, _ := m.Load(keys[i]); c.Value() }) }
 			}},
 		)
 		compare(b, fmt.Sprint("All/keys=", size), 1,
@@ -116,7 +117,7 @@ func BenchmarkMapRead(b *testing.B) {
 }
 
 func BenchmarkMapBytes(b *testing.B) {
-	keys := routes(100_000)
+	keys := benchkit.Routes(100_000)
 	for _, procs := range []int{2, 64} {
 		for _, im := range keyedImpls {
 			footprint(b, procs, "key/impl="+im.name, len(keys), func(int) any {
@@ -131,7 +132,7 @@ func BenchmarkMapBytes(b *testing.B) {
 func BenchmarkMapAll(b *testing.B) {
 	for _, size := range []int{1000, 1_000_000} {
 		compare(b, fmt.Sprint("first-key/keys=", size), 1, timing("ours", func() func() {
-			m := filled(new(striped.Map[string]), routes(size))
+			m := filled(new(striped.Map[string]), benchkit.Routes(size))
 			return func() { m.All()(func(string, int64) bool { return false }) }
 		}))
 	}

@@ -58,8 +58,8 @@ var instances = []instance{
 	instanceOf("InFlight", "ours", zero, func(g *striped.InFlight, _ int) { g.Inc() }),
 	instanceOf("Histogram", "ours", newHistogram, func(h *striped.Histogram, _ int) { h.Observe(1) }),
 	instanceOf("Histogram", "prometheus", newClientHistogram, func(h prometheus.Histogram, _ int) { h.Observe(1) }),
-	instanceOf("Sketch", "ours", zero, func(s *striped.Sketch, i int) { s.Observe(latencies[i%len(latencies)]) }),
-	instanceOf("Sketch", "prometheus", newClientNative, func(h prometheus.Histogram, i int) { h.Observe(latencies[i%len(latencies)]) }),
+	instanceOf("Sketch", "ours", zero, func(s *striped.Sketch, i int) { s.Observe(benchkit.Latencies[i%len(benchkit.Latencies)]) }),
+	instanceOf("Sketch", "prometheus", newClientNative, func(h prometheus.Histogram, i int) { h.Observe(benchkit.Latencies[i%len(benchkit.Latencies)]) }),
 	instanceOf("Quota", "ours", func() *striped.Quota { return striped.NewQuota(1 << 40) }, func(q *striped.Quota, _ int) { q.TryAcquire(1) }),
 	instanceOf("Quota", "semaphore", func() *semaphore.Weighted { return semaphore.NewWeighted(1 << 40) }, func(q *semaphore.Weighted, _ int) { q.TryAcquire(1) }),
 	instanceOf("Approx", "ours", func() *striped.Approx { return striped.NewApprox(8) }, func(a *striped.Approx, _ int) { a.Add(1) }),
@@ -88,8 +88,8 @@ func BenchmarkBytes(b *testing.B) {
 func quietSeries(observer func() func(route string) prometheus.Observer) func(int) any {
 	return func(count int) any {
 		get := observer()
-		for _, route := range routes(count) {
-			cycling(10, latencies, seed(), get(route).Observe)
+		for _, route := range benchkit.Routes(count) {
+			benchkit.Latencies.Cycle(10, seed(), get(route).Observe)
 		}
 		return get
 	}
@@ -121,8 +121,8 @@ func BenchmarkSeriesBytes(b *testing.B) {
 // A gateway has 50,000 tenants, each with two counters, a peak and a sketch. Each has
 // had five requests. Then 500 get 100 a second for 3 s, and looping get 100,000 at once.
 func gateway(looping int, serve func(tenant string, seconds float64)) {
-	tenants := routes(50_000)
-	request := func(tenant string, n int) { cycling(n, latencies, seed(), func(v float64) { serve(tenant, v) }) }
+	tenants := benchkit.Routes(50_000)
+	request := func(tenant string, n int) { benchkit.Latencies.Cycle(n, seed(), func(v float64) { serve(tenant, v) }) }
 	for _, tenant := range tenants {
 		request(tenant, 5)
 	}

@@ -67,64 +67,31 @@ func (l withContext) Lock() { l.LockContext(l.ctx) }
 
 type lockImpl struct {
 	name  string
-	setup func() contender
+	setup func(inside, outside benchkit.Work) benchkit.Guarded
 }
 
-// A contender has a lock, and a counter beside it.
-type contender struct {
-	sync.Locker
-	// run locks, counts, works, unlocks and works, n times.
-	run func(n int, inside, outside work)
+func lockOf(name string, create func() sync.Locker) lockImpl {
+	return lockImpl{name, func(inside, outside benchkit.Work) benchkit.Guarded {
+		return benchkit.GuardedBy(create(), inside, outside)
+	}}
 }
 
-// timed is one turn of run, and returns how long it waited for the lock.
-func (c contender) timed(inside work) int64 {
+// timedLock holds the lock for some work, and returns how long it waited for it.
+func timedLock(lock sync.Locker, inside benchkit.Work) int64 {
 	start := rt.Nanotime()
-	c.Lock()
-	defer c.Unlock()
+	lock.Lock()
+	defer lock.Unlock()
 	wait := rt.Nanotime() - start
-	inside.do()
+	inside.Do()
 	return wait
 }
 
-type guarding[L any] struct {
-	lock  L
-	count int
-}
-
-func (g *guarding[L]) hold(inside work) {
-	g.count++
-	inside.do()
-}
-
-// The first two have loops of their own, so that their fast paths inline.
-func ourContender() contender {
-	g := benchkit.Alone[guarding[mutex.Mutex]]()
-	return contender{&g.lock, func(n int, inside, outside work) {
-		benchkit.Repeat(n, func() { g.lock.Lock(); g.hold(inside); g.lock.Unlock(); outside.do() })
-	}}
-}
-
-func syncContender() contender {
-	g := benchkit.Alone[guarding[sync.Mutex]]()
-	return contender{&g.lock, func(n int, inside, outside work) {
-		benchkit.Repeat(n, func() { g.lock.Lock(); g.hold(inside); g.lock.Unlock(); outside.do() })
-	}}
-}
-
-func contenderOf(lock sync.Locker) contender {
-	g := benchkit.Alone[guarding[struct{}]]()
-	return contender{lock, func(n int, inside, outside work) {
-		benchkit.Repeat(n, func() { lock.Lock(); g.hold(inside); lock.Unlock(); outside.do() })
-	}}
-}
-
 var locks = []lockImpl{
-	{"ours", ourContender},
-	{"sync", syncContender},
-	{"spin", func() contender { return contenderOf(benchkit.Alone[spinLock]()) }},
-	{"channel", func() contender { return contenderOf(make(channelLock, 1)) }},
-	{"semaphore", func() contender { return contenderOf(semaphoreLock{semaphore.NewWeighted(1)}) }},
+	{"ours", benchkit.GuardedByOurs},
+	{"sync", benchkit.GuardedBySync},
+	lockOf("spin", func() sync.Locker { return benchkit.Alone[spinLock]() }),
+	lockOf("channel", func() sync.Locker { return make(channelLock, 1) }),
+	lockOf("semaphore", func() sync.Locker { return semaphoreLock{semaphore.NewWeighted(1)} }),
 }
 
 type lockLoad struct {
@@ -146,18 +113,20 @@ func (l lockLoad) String() string {
 func (l lockLoad) run(b *testing.B, im lockImpl, units ...string) {
 	runUntiered(b, fmt.Sprintf("%v/impl=%s", l, im.name), func(b *testing.B) {
 		testkit.SetProcs(b, l.procs)
-		c, inside, outside := im.setup(), workOf(l.inside), workOf(l.outside)
+		inside, outside := benchkit.WorkOf(l.inside), benchkit.WorkOf(l.outside)
+		c := im.setup(inside, outside)
 		watch := startStopwatch(b)
 		share(b.N, l.goroutines, func(n int) {
 			lap := newLap(b)
 			for {
 				untimed := min(n, lap.left)
-				c.run(untimed, inside, outside)
-				if n -= untimed + 1; n < 0 {
+				c.Loop(untimed)
+				n -= untimed + 1
+				if n < 0 {
 					break
 				}
-				lap.record(c.timed(inside))
-				outside.do()
+				lap.record(timedLock(c, inside))
+				outside.Do()
 			}
 			watch.merge(&lap)
 		})
@@ -184,7 +153,7 @@ func BenchmarkMutex(b *testing.B) {
 func BenchmarkLockContext(b *testing.B) {
 	for _, load := range []lockLoad{{goroutines: 1}, {goroutines: 8}, {goroutines: 2000}, {goroutines: 8, outside: 100}, {goroutines: 8, inside: 1000}} {
 		of := func(name string, create func() contextLock) {
-			load.run(b, lockImpl{name, func() contender { return contenderOf(withContext{create(), b.Context()}) }}, "p99.99-ns/op", "cpu-ns/op")
+			load.run(b, lockOf(name, func() sync.Locker { return withContext{create(), b.Context()} }), "p99.99-ns/op", "cpu-ns/op")
 		}
 		of("ours", func() contextLock { return benchkit.Alone[mutex.Mutex]() })
 		of("channel", func() contextLock { return make(channelLock, 1) })
@@ -196,10 +165,10 @@ func BenchmarkLockContext(b *testing.B) {
 // sorted, while another holds the lock for 100 µs and relocks at once. The hog
 // relents after 200 ms, or some waits would never end.
 func politeWaits(im lockImpl, count int) []int64 {
-	c, hold := im.setup(), workOf(100*time.Microsecond)
+	c := im.setup(benchkit.WorkOf(100*time.Microsecond), 0)
 	var waitingSince, holds atomic.Int64
-	defer testkit.Repeat(func() {
-		c.run(1, hold, 0)
+	defer testkit.InBackground(func() {
+		c.Loop(1)
 		holds.Add(1)
 		if since := waitingSince.Load(); since != 0 && rt.Nanotime()-since > int64(200*time.Millisecond) {
 			time.Sleep(time.Millisecond)
@@ -211,7 +180,7 @@ func politeWaits(im lockImpl, count int) []int64 {
 		}
 		waitingSince.Store(rt.Nanotime())
 		defer waitingSince.Store(0)
-		return c.timed(0)
+		return timedLock(c, 0)
 	})
 	slices.Sort(waits)
 	return waits
@@ -237,7 +206,7 @@ var generation = flag.String("generation", "", "the `name` of the mutex in Bench
 // BenchmarkGenerations times whichever mutex it is built with. The report builds
 // the earlier two through an overlay.
 func BenchmarkGenerations(b *testing.B) {
-	im := lockImpl{cmp.Or(*generation, "ours-handoff"), ourContender}
+	im := lockImpl{cmp.Or(*generation, "ours-handoff"), benchkit.GuardedByOurs}
 	lockLoad{goroutines: 8}.run(b, im)
 	lockLoad{goroutines: 8, outside: 100}.run(b, im)
 	lockLoad{goroutines: 8, inside: 100 * time.Microsecond}.run(b, im)

@@ -35,7 +35,7 @@ var counterVecs = []struct {
 
 // bySeries makes a loop that writes to series at random, and runs it until they are hot.
 func bySeries(size int, run func(n int, names []string)) loop {
-	names := routes(size)
+	names := benchkit.Routes(size)
 	return warm(min(2000*size, 2_000_000), func(n int) { run(n, names) })
 }
 
@@ -44,13 +44,13 @@ func incrementing(size int) []impl {
 		{"ours", func() loop {
 			v := promfast.NewCounterVec(counterOpts, threeLabels)
 			return bySeries(size, func(n int, names []string) {
-				scatter(n, size, seed(), func(i int) { v.WithLabelValues("GET", names[i], "200").Inc() })
+				benchkit.Scatter(n, size, seed(), func(i int) { v.WithLabelValues("GET", names[i], "200").Inc() })
 			})
 		}},
 		{"prometheus", func() loop {
 			v := prometheus.NewCounterVec(counterOpts, threeLabels)
 			return bySeries(size, func(n int, names []string) {
-				scatter(n, size, seed(), func(i int) { v.WithLabelValues("GET", names[i], "200").Inc() })
+				benchkit.Scatter(n, size, seed(), func(i int) { v.WithLabelValues("GET", names[i], "200").Inc() })
 			})
 		}},
 	}
@@ -61,13 +61,13 @@ func observingBy(size int, opts prometheus.HistogramOpts) []impl {
 		{"ours", func() loop {
 			v := promfast.NewHistogramVec(opts, threeLabels[:2])
 			return bySeries(size, func(n int, names []string) {
-				scatter(n, size<<12, seed(), func(i int) { v.WithLabelValues("GET", names[i>>12]).Observe(latencies[uint16(i)]) })
+				benchkit.Scatter(n, size<<12, seed(), func(i int) { v.WithLabelValues("GET", names[i>>12]).Observe(benchkit.Latencies[uint16(i)]) })
 			})
 		}},
 		{"prometheus", func() loop {
 			v := prometheus.NewHistogramVec(opts, threeLabels[:2])
 			return bySeries(size, func(n int, names []string) {
-				scatter(n, size<<12, seed(), func(i int) { v.WithLabelValues("GET", names[i>>12]).Observe(latencies[uint16(i)]) })
+				benchkit.Scatter(n, size<<12, seed(), func(i int) { v.WithLabelValues("GET", names[i>>12]).Observe(benchkit.Latencies[uint16(i)]) })
 			})
 		}},
 	}
@@ -78,13 +78,13 @@ func byLabelMap(size int) []impl {
 		{"ours", func() loop {
 			v := promfast.NewCounterVec(counterOpts, threeLabels)
 			return bySeries(size, func(n int, names []string) {
-				scatter(n, size, seed(), func(i int) { v.With(prometheus.Labels{"method": "GET", "route": names[i], "code": "200"}).Inc() })
+				benchkit.Scatter(n, size, seed(), func(i int) { v.With(prometheus.Labels{"method": "GET", "route": names[i], "code": "200"}).Inc() })
 			})
 		}},
 		{"prometheus", func() loop {
 			v := prometheus.NewCounterVec(counterOpts, threeLabels)
 			return bySeries(size, func(n int, names []string) {
-				scatter(n, size, seed(), func(i int) { v.With(prometheus.Labels{"method": "GET", "route": names[i], "code": "200"}).Inc() })
+				benchkit.Scatter(n, size, seed(), func(i int) { v.With(prometheus.Labels{"method": "GET", "route": names[i], "code": "200"}).Inc() })
 			})
 		}},
 	}
@@ -141,7 +141,7 @@ func BenchmarkPromfast(b *testing.B) {
 
 func usedVec(create func() countersBy, size int) countersBy {
 	v := create()
-	for _, route := range routes(size) {
+	for _, route := range benchkit.Routes(size) {
 		v.WithLabelValues("GET", route, "200").Inc()
 	}
 	return v
@@ -167,8 +167,8 @@ func usedHistogramVec(impl string, opts prometheus.HistogramOpts, size int) (v p
 	if impl == "ours" {
 		v = promfast.NewHistogramVec(opts, threeLabels[:2])
 	}
-	for _, route := range routes(size) {
-		cycling(10, latencies, seed(), v.WithLabelValues("GET", route).Observe)
+	for _, route := range benchkit.Routes(size) {
+		benchkit.Latencies.Cycle(10, seed(), v.WithLabelValues("GET", route).Observe)
 	}
 	return v
 }

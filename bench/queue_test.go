@@ -31,14 +31,17 @@ type pipeImpl[T any] struct {
 	create func(shards, capacity int) pipe[T]
 }
 
-func pipes[T any]() []pipeImpl[T] {
-	return []pipeImpl[T]{
-		{"ours", func(_, capacity int) pipe[T] { return ourPipe[T](capacity, 1) }},
-		{"ours-batch", func(_, capacity int) pipe[T] { return ourPipe[T](capacity, 64) }},
-		{"channel", channelPipe[T]},
-		{"sixteen-mutexes", mutexPipe[T]},
-		{"xsync", xsyncPipe[T]},
+// pipes returns those whose consumers take up to batch values in a call.
+func pipes[T any](batch int) []pipeImpl[T] {
+	all := []pipeImpl[T]{
+		{"ours", func(_, capacity int) pipe[T] { return ourPipe[T](capacity, batch) }},
+		{"channel", func(shards, capacity int) pipe[T] { return channelPipe[T](shards, capacity, batch) }},
+		{"sixteen-mutexes", func(shards, capacity int) pipe[T] { return mutexPipe[T](shards, capacity, batch) }},
 	}
+	if batch == 1 {
+		all = append(all, pipeImpl[T]{"xsync", xsyncPipe[T]})
+	}
+	return all
 }
 
 func ourPipe[T any](capacity, batch int) pipe[T] {
@@ -64,17 +67,39 @@ func count(took bool) int {
 }
 
 // channelPipe does not select on a context, which favours it.
-func channelPipe[T any](shards, capacity int) pipe[T] {
+func channelPipe[T any](shards, capacity, batch int) pipe[T] {
 	ch := make(chan T, shards*capacity)
 	return pipe[T]{
 		producer: func() func(T) { return func(v T) { ch <- v } },
-		consumer: func() func() int { return func() int { _, ok := <-ch; return count(ok) } },
-		close:    func() { close(ch) },
+		consumer: func() func() int {
+			dst := make([]T, batch)
+			return func() int { return receive(ch, dst) }
+		},
+		close: func() { close(ch) },
 	}
 }
 
-// polled makes a pipe of a queue that cannot block, by yielding between tries.
-func polled[T any](producer func() func(T) bool, consumer func() func() bool) pipe[T] {
+// receive waits for one value, and then takes as many as are ready.
+func receive[T any](ch <-chan T, dst []T) (n int) {
+	v, open := <-ch
+	for open {
+		dst[n] = v
+		n++
+		if n == len(dst) {
+			break
+		}
+		select {
+		case v, open = <-ch:
+		default:
+			return n
+		}
+	}
+	return n
+}
+
+// polled makes a pipe of a queue that cannot block, by yielding between tries. So it
+// never sleeps, and does not do quite the same job.
+func polled[T any](producer func() func(T) bool, consumer func() func() int) pipe[T] {
 	closed := benchkit.Alone[atomic.Bool]()
 	return pipe[T]{
 		producer: func() func(T) {
@@ -88,12 +113,13 @@ func polled[T any](producer func() func(T) bool, consumer func() func() bool) pi
 		consumer: func() func() int {
 			try := consumer()
 			return func() int {
-				for ; ; runtime.Gosched() {
-					if last := closed.Load(); try() {
-						return 1
-					} else if last {
-						return 0
+				for {
+					last := closed.Load()
+					n := try()
+					if n > 0 || last {
+						return n
 					}
+					runtime.Gosched()
 				}
 			}
 		},
@@ -105,7 +131,7 @@ func xsyncPipe[T any](shards, capacity int) pipe[T] {
 	q := xsync.NewMPMCQueue[T](shards * capacity)
 	return polled(
 		func() func(T) bool { return q.TryEnqueue },
-		func() func() bool { return func() bool { _, ok := q.TryDequeue(); return ok } })
+		func() func() int { return func() int { _, ok := q.TryDequeue(); return count(ok) } })
 }
 
 type lockedRing[T any] struct {
@@ -125,20 +151,22 @@ func (r *lockedRing[T]) push(v T) bool {
 	return true
 }
 
-func (r *lockedRing[T]) pop() (v T, ok bool) {
+func (r *lockedRing[T]) pop(dst []T) (n int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if ok = r.head < r.tail; ok {
+	var zero T
+	for ; n < len(dst) && r.head < r.tail; n++ {
 		slot := &r.values[r.head&(len(r.values)-1)]
-		v, *slot = *slot, v
+		dst[n] = *slot
+		*slot = zero
 		r.head++
 	}
-	return v, ok
+	return n
 }
 
 // mutexPipe binds each producer to a ring. A consumer stays with a ring until
 // it is empty, which is the fastest policy and can starve the others.
-func mutexPipe[T any](shards, capacity int) pipe[T] {
+func mutexPipe[T any](shards, capacity, batch int) pipe[T] {
 	rings := many(shards, func() *lockedRing[T] {
 		r := benchkit.Alone[lockedRing[T]]()
 		r.values = make([]T, capacity)
@@ -147,17 +175,18 @@ func mutexPipe[T any](shards, capacity int) pipe[T] {
 	var producers atomic.Int64
 	return polled(
 		func() func(T) bool { return rings[int(producers.Add(1))%shards].push },
-		func() func() bool {
-			at := benchkit.Alone[int]()
+		func() func() int {
+			at, dst := benchkit.Alone[int](), make([]T, batch)
 			*at = int(seed()>>8) % shards
-			return func() bool {
+			return func() int {
 				for range shards {
-					if _, ok := rings[*at].pop(); ok {
-						return true
+					n := rings[*at].pop(dst)
+					if n > 0 {
+						return n
 					}
 					*at = (*at + 1) % shards
 				}
-				return false
+				return 0
 			}
 		})
 }
@@ -165,18 +194,17 @@ func mutexPipe[T any](shards, capacity int) pipe[T] {
 type crowd struct{ producers, consumers, capacity int }
 
 // An operation is one value's passage, with the work after its push and pop.
-// With no consumers, the producer pops each value itself.
-func benchmarkPipes[T any](b *testing.B, bytes int, between time.Duration, c crowd) {
+func benchmarkPipes[T any](b *testing.B, bytes int, between time.Duration, c crowd, batch int) {
 	row := fmt.Sprintf("bytes=%d/work=%v/%d-to-%d", bytes, between, c.producers, c.consumers)
-	if c.consumers == 0 {
-		row = fmt.Sprintf("bytes=%d/work=%v/alone", bytes, between)
+	if batch > 1 {
+		row += fmt.Sprint("/batch=", batch)
 	}
 	if c.capacity != usualCapacity {
 		row += fmt.Sprint("/capacity=", c.capacity)
 	}
-	for _, im := range pipes[T]() {
+	for _, im := range pipes[T](batch) {
 		runUntiered(b, row+"/impl="+im.name, func(b *testing.B) {
-			p, work := im.create(min(16, c.producers), c.capacity), workOf(between)
+			p, work := im.create(min(16, c.producers), c.capacity), benchkit.WorkOf(between)
 			var popped, producing atomic.Int64
 			producing.Store(int64(c.producers))
 			watch := startStopwatch(b)
@@ -189,7 +217,7 @@ func benchmarkPipes[T any](b *testing.B, bytes int, between time.Duration, c cro
 					lap.stop(start)
 					taken += n
 					for range n {
-						work.do()
+						work.Do()
 					}
 					return n
 				}
@@ -199,9 +227,7 @@ func benchmarkPipes[T any](b *testing.B, bytes int, between time.Duration, c cro
 						start := lap.start()
 						push(v)
 						lap.stop(start)
-						if work.do(); c.consumers == 0 {
-							popOnce()
-						}
+						work.Do()
 					}
 					if producing.Add(-1) == 0 {
 						p.close()
@@ -222,16 +248,19 @@ func benchmarkPipes[T any](b *testing.B, bytes int, between time.Duration, c cro
 const usualCapacity = 1024
 
 func BenchmarkQueue(b *testing.B) {
-	crowds := []crowd{{1, 0, usualCapacity}, {16, 1, usualCapacity}, {8, 8, usualCapacity}, {32, 32, usualCapacity}}
+	usual := crowd{8, 8, usualCapacity}
 	for _, between := range works {
-		for _, c := range crowds {
-			benchmarkPipes[small](b, 8, between, c)
+		for _, c := range []crowd{{16, 1, usualCapacity}, usual} {
+			benchmarkPipes[small](b, 8, between, c, 1)
 		}
-		for _, c := range crowds {
-			benchmarkPipes[large](b, 256, between, c)
-		}
+		benchmarkPipes[large](b, 256, between, usual, 1)
 	}
+	benchmarkPipes[small](b, 8, 0, usual, 64)
+	benchmarkPipes[large](b, 256, 0, usual, 64)
 	for _, c := range []crowd{{1, 1, usualCapacity}, {1, 16, usualCapacity}, {1000, 1000, usualCapacity}, {8, 8, 1}, {8, 8, 16}, {8, 8, 1 << 17}} {
-		benchmarkPipes[small](b, 8, 0, c)
+		benchmarkPipes[small](b, 8, 0, c, 1)
+	}
+	for _, goroutines := range []int{1, 16} {
+		compare(b, fmt.Sprint("push-then-pop/goroutines=", goroutines), goroutines, shared(benchkit.SendReceive)...)
 	}
 }

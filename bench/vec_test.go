@@ -7,6 +7,7 @@ import (
 	"github.com/puzpuzpuz/xsync/v4"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -17,7 +18,7 @@ type reply struct {
 
 func replies(count int) []reply {
 	var keys []reply
-	for i, route := range routes(count) {
+	for i, route := range benchkit.Routes(count) {
 		keys = append(keys, reply{[]string{"GET", "POST"}[i%2], route, 200 + i%3})
 	}
 	return keys
@@ -29,18 +30,18 @@ func countingByKey[K comparable](keys []K) []impl {
 	return []impl{
 		{"ours", func() loop {
 			v := new(striped.Vec[K, atomiccounter.Int64])
-			return warmed(func(n int) { scatter(n, size, seed(), func(i int) { v.Get(keys[i]).Inc() }) })
+			return warmed(func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { v.Get(keys[i]).Inc() }) })
 		}},
 		{"ours-map", func() loop {
 			m := new(striped.Map[K])
-			return warmed(func(n int) { scatter(n, size, seed(), func(i int) { m.Add(keys[i], 1) }) })
+			return warmed(func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { m.Add(keys[i], 1) }) })
 		}},
 		{"xsync", func() loop {
 			m := xsync.NewMap[K, *xsync.Counter]()
 			for _, key := range keys {
 				m.Store(key, xsync.NewCounter())
 			}
-			return func(n int) { scatter(n, size, seed(), func(i int) { c, _ := m.Load(keys[i]); c.Inc() }) }
+			return func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { c, _ := m.Load(keys[i]); c.Inc() }) }
 		}},
 	}
 }
@@ -51,8 +52,8 @@ func BenchmarkVec(b *testing.B) {
 			return fmt.Sprintf("%s/keys=%d/goroutines=%d", kind, size, goroutines)
 		}
 		compare(b, row("struct", 64), goroutines, countingByKey(replies(64))...)
-		compare(b, row("string", 64), goroutines, countingByKey(routes(64))...)
-		compare(b, row("string", 100_000), goroutines, countingByKey(routes(100_000))...)
+		compare(b, row("string", 64), goroutines, countingByKey(benchkit.Routes(64))...)
+		compare(b, row("string", 100_000), goroutines, countingByKey(benchkit.Routes(100_000))...)
 	}
 	compareAt(b, 64, "struct/keys=700/goroutines=2000/procs=64", 2000, countingByKey(replies(700))...)
 }

@@ -87,33 +87,3 @@ func cpuTime() time.Duration {
 	}
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
-
-// work is a chain of multiplies, which touches no memory.
-type work int
-
-//go:noinline
-func multiply(x uint64, times work) uint64 {
-	for range times {
-		x = x*x + 1
-	}
-	return x
-}
-
-func (w work) do() {
-	if w > 0 {
-		//lint:ignore SA4017 the time that it takes is the point.
-		multiply(uint64(w), w)
-	}
-}
-
-// workOf returns work that takes about d.
-func workOf(d time.Duration) work { return work(float64(d) * stepsPerNanosecond()) }
-
-var stepsPerNanosecond = sync.OnceValue(func() float64 {
-	const steps = 100_000
-	return steps / float64(slices.Min(many(50, func() int64 {
-		start := rt.Nanotime()
-		work(steps).do()
-		return rt.Nanotime() - start
-	})))
-})

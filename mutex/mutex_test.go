@@ -141,7 +141,7 @@ func TestPoliteGoroutineIsNotStarved(t *testing.T) {
 	var m Mutex
 	var holds atomic.Int64
 	m.Lock()
-	stop := testkit.Repeat(func() {
+	stop := testkit.InBackground(func() {
 		m.Unlock()
 		m.Lock()
 		holds.Add(1)

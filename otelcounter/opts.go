@@ -31,7 +31,8 @@ type Opts struct {
 	MaxSeries int
 
 	// MaxBuckets limits a Sketch's buckets of each sign, from the first in use to the
-	// last. A collection lowers the resolution until they fit. Zero means 160.
+	// last. A collection lowers the resolution until they fit, which takes a limit of at
+	// least 3. Zero means 160.
 	MaxBuckets int
 }
 

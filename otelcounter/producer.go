@@ -30,6 +30,8 @@ type Producer struct {
 	// of readers may share it.
 	Deltas bool
 
+	producing sync.Mutex // held while members collect, which runs the user's functions
+
 	mu       sync.Mutex
 	families []*family
 	byName   map[string]*family // names ignore case
@@ -39,13 +41,15 @@ type Producer struct {
 type family struct {
 	name, description, unit string
 	exponential             bool
+	keyed                   bool // a Vec has been among the members
 	members                 []member
 	taken                   map[attribute.Distinct]bool // by the members' constant attributes
 }
 
 // A member is a histogram, a sketch, or a Vec of either.
 type member struct {
-	metric     any // the user's pointer
+	metric     any  // the user's pointer
+	keyed      bool // it is a Vec
 	attributes attribute.Set
 	appendTo   func(*points)
 }
@@ -73,6 +77,7 @@ func (p *Producer) Sketch(s *striped.Sketch, opts Opts) error {
 
 func (p *Producer) add(metric any, opts Opts, exponential bool, appendTo func(*points)) error {
 	attributes := opts.attributes()
+	m := member{metric, isVec(metric), attributes, appendTo}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	f := p.family(opts, exponential)
@@ -83,10 +88,33 @@ func (p *Producer) add(metric any, opts Opts, exponential bool, appendTo func(*p
 		return opts.wrap(errors.New("the name is in use for the other kind of histogram"))
 	case f.taken[attributes.Equivalent()]:
 		return opts.wrap(errors.New("the name is in use with the same attributes"))
+	case f.couldRepeat(m):
+		return opts.wrap(errors.New("metrics that share a name with a Vec must have the same attribute names"))
 	}
 	f.taken[attributes.Equivalent()] = true
-	f.members = append(f.members, member{metric, attributes, appendTo})
+	f.members = append(f.members, m)
+	f.keyed = f.keyed || m.keyed
 	return nil
+}
+
+func isVec(metric any) bool {
+	switch metric.(type) {
+	case *striped.Histogram, *striped.Sketch:
+		return false
+	}
+	return true
+}
+
+// couldRepeat reports whether a key's attributes could make one member's point look like
+// another's. They cannot if the constant ones have the same names, which keys may not use.
+func (f *family) couldRepeat(m member) bool {
+	if !f.keyed && !m.keyed {
+		return false
+	}
+	sameName := func(a, b attribute.KeyValue) bool { return a.Key == b.Key }
+	return slices.ContainsFunc(f.members, func(other member) bool {
+		return !slices.EqualFunc(m.attributes.ToSlice(), other.attributes.ToSlice(), sameName)
+	})
 }
 
 func (p *Producer) family(opts Opts, exponential bool) *family {
@@ -95,7 +123,7 @@ func (p *Producer) family(opts Opts, exponential bool) *family {
 		p.byName = map[string]*family{}
 	}
 	if p.byName[key] == nil {
-		p.byName[key] = &family{opts.Name, opts.Description, opts.Unit, exponential, nil, map[attribute.Distinct]bool{}}
+		p.byName[key] = &family{opts.Name, opts.Description, opts.Unit, exponential, false, nil, map[attribute.Distinct]bool{}}
 		p.families = append(p.families, p.byName[key])
 	}
 	return p.byName[key]
@@ -130,10 +158,10 @@ func (p *Producer) Produce(context.Context) ([]metricdata.ScopeMetrics, error) {
 	if p.Deltas {
 		temporality = metricdata.DeltaTemporality
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.producing.Lock()
+	defer p.producing.Unlock()
 	var metrics []metricdata.Metrics
-	for _, f := range p.families {
+	for _, f := range p.copyFamilies() {
 		var all points
 		for _, m := range f.members {
 			m.appendTo(&all)
@@ -150,4 +178,16 @@ func (p *Producer) Produce(context.Context) ([]metricdata.ScopeMetrics, error) {
 		scope.Name = defaultScope
 	}
 	return []metricdata.ScopeMetrics{{Scope: scope, Metrics: metrics}}, nil
+}
+
+// copyFamilies lets the user's functions add and remove metrics during a collection.
+func (p *Producer) copyFamilies() []family {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	copies := make([]family, len(p.families))
+	for i, f := range p.families {
+		copies[i] = *f
+		copies[i].members = slices.Clone(f.members)
+	}
+	return copies
 }

@@ -64,7 +64,8 @@ func HistogramVec[K comparable, M Distribution](p *Producer, v *striped.Vec[K, M
 	return HistogramField(p, v, itself, opts, attributes)
 }
 
-// HistogramField is [HistogramVec] for one field of a Vec of structs, as [Field] is.
+// HistogramField is [HistogramVec] for one field of a Vec of structs, as [Field] is. A
+// *Histogram field must be set by the Vec's newMetric.
 func HistogramField[K comparable, M any, F Distribution](p *Producer, v *striped.Vec[K, M], field func(*M) *F, opts Opts, attributes func(K) []attribute.KeyValue) error {
 	source, err := vecSource(v, field, opts, attributes)
 	if err != nil {

@@ -182,3 +182,24 @@ func TestProducersDeltasScopeAndRemove(t *testing.T) {
 	testkit.Equal(t, "scopes after Remove", len(produce(t, p)), 0)
 	testkit.Equal(t, "the name is free", p.Histogram(striped.MustHistogram([]float64{1}), opts{Name: "s"}), nil)
 }
+
+func TestProducerRefusesAPointThatAKeyCouldRepeat(t *testing.T) {
+	var p otelcounter.Producer
+	testkit.Equal(t, "the error", p.Sketch(new(striped.Sketch), opts{Name: "s", Attributes: byTens(10)}), nil)
+	if otelcounter.HistogramVec(&p, new(striped.Vec[int, striped.Sketch]), opts{Name: "s"}, byTens) == nil {
+		t.Error("a Vec whose keys could have the sketch's attributes was added")
+	}
+}
+
+func TestCollectionMayRemoveAMetric(t *testing.T) {
+	var p otelcounter.Producer
+	var v striped.Vec[int, striped.Sketch]
+	v.Get(1)
+	err := otelcounter.HistogramVec(&p, &v, opts{Name: "s"}, func(key int) []attribute.KeyValue {
+		p.Remove(&v)
+		return byTens(key)
+	})
+	testkit.Equal(t, "the error", err, nil)
+	testkit.Equal(t, "scopes at first", len(produce(t, &p)), 1)
+	testkit.Equal(t, "scopes afterwards", len(produce(t, &p)), 0)
+}

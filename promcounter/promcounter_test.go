@@ -181,7 +181,7 @@ func TestScrapesBesideWritersAndDeletes(t *testing.T) {
 	var m striped.Map[string]
 	registry := register(promcounter.Map(&m, counter{Name: "m_total"}, []string{"key"}, itself))
 	for range 2 {
-		defer testkit.Repeat(func() {
+		defer testkit.InBackground(func() {
 			_, err := registry.Gather()
 			testkit.Equal(t, "the scrape's error", err, nil)
 		})()

@@ -27,13 +27,12 @@ type shard[T any] struct {
 	consumers *gate        // the queue's
 	pushers   gate         // they sleep here until there is room or the queue is closed
 	capacity  uint64
-	origin    segment[T] // where both ends start; it has no slots
 	segments  supply[T]
 }
 
 func (s *shard[T]) init(capacity int, closed *atomic.Bool, consumers *gate, pool *sync.Pool) {
-	s.tailSegment = &s.origin
-	s.headSegment = &s.origin
+	s.tailSegment = new(segment[T]) // it has no slots, so the first push moves on
+	s.headSegment = s.tailSegment
 	s.closed = closed
 	s.consumers = consumers
 	s.pushers.init()
@@ -153,7 +152,7 @@ func (s *shard[T]) pop(done <-chan struct{}, dst []T, limit uint64) (taken int) 
 		s.head.advance(position + count)
 		s.head.unlock()
 		s.pushers.signal()
-		if used != nil && used != &s.origin {
+		if used != nil && used.values != nil {
 			s.segments.put(used, s.len())
 		}
 	}

@@ -33,8 +33,11 @@ func (s *slabs[T]) newNode() *node[T] {
 	if 2*unsafe.Sizeof(node[T]{}) > slabBytes {
 		return new(node[T])
 	}
-	if byP, p := s.byP.Load(), rt.Pin(); byP != nil && p < len(*byP) {
-		if own := &(*byP)[p]; own.left > 0 {
+	byP := s.byP.Load()
+	p := rt.Pin()
+	if byP != nil && p < len(*byP) {
+		own := &(*byP)[p]
+		if own.left > 0 {
 			own.left--
 			n := &own.nodes[own.left]
 			rt.Unpin()
@@ -51,10 +54,13 @@ func (s *slabs[T]) newNode() *node[T] {
 func (s *slabs[T]) refill() *node[T] {
 	nodes := make([]node[T], slabBytes/unsafe.Sizeof(node[T]{}))
 	for {
-		byP, p := s.byP.Load(), rt.Pin()
+		byP := s.byP.Load()
+		p := rt.Pin()
 		if byP != nil && p < len(*byP) {
-			own, last := &(*byP)[p], len(nodes)-1
-			own.nodes, own.left = nodes, last
+			last := len(nodes) - 1
+			own := &(*byP)[p]
+			own.nodes = nodes
+			own.left = last
 			rt.Unpin()
 			return &nodes[last]
 		}

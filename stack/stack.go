@@ -72,17 +72,20 @@ func (s *Stack[T]) Pop() (v T, ok bool) {
 
 // Drain takes every value at once, and returns them newest first.
 func (s *Stack[T]) Drain() []T {
-	top, count := s.head.Swap(nil), 0
+	top := s.head.Swap(nil)
 	if top == nil {
 		return nil
 	}
+	count := 0
 	for n := top; n != nil; n = n.next {
 		count++
 	}
 	values := make([]T, count)
 	for i := range values {
 		n := top
-		values[i], top, *n = n.value, n.next, node[T]{}
+		top = n.next
+		values[i] = n.value
+		*n = node[T]{}
 	}
 	return values
 }

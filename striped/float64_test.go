@@ -56,7 +56,7 @@ func TestFloat64SwapTakesEachAddOnce(t *testing.T) {
 func TestFloat64ReadDoesNotStraddleASet(t *testing.T) {
 	testkit.SetProcs(t, 64)
 	var f striped.Float64
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		f.Add(1)
 		f.Set(1)
 		f.Set(0)
@@ -87,7 +87,7 @@ func TestFloat64ReadingsNeverFall(t *testing.T) {
 		var f striped.Float64
 		f.Set(start)
 		last := start
-		stop := testkit.Repeat(func() {
+		stop := testkit.InBackground(func() {
 			now := f.Read()
 			if now < last {
 				t.Errorf("Read fell from %v to %v", last, now)

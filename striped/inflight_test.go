@@ -32,7 +32,7 @@ func TestInFlightStaysWithinTheTruth(t *testing.T) {
 	var g striped.InFlight
 	var begun, ended atomic.Int64
 	g.Inc()
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		if begun.Load()-ended.Load() < 4 {
 			g.Inc()
 			begun.Add(1)
@@ -40,7 +40,7 @@ func TestInFlightStaysWithinTheTruth(t *testing.T) {
 			runtime.Gosched()
 		}
 	})()
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		if ended.Load() < begun.Load() {
 			g.Dec()
 			ended.Add(1)
@@ -62,7 +62,7 @@ func TestInFlightIsNotInflatedByADelayedReader(t *testing.T) {
 	const writers = 8
 	var g striped.InFlight
 	for range writers {
-		defer testkit.Repeat(func() {
+		defer testkit.InBackground(func() {
 			g.Inc()
 			g.Dec()
 		})()
@@ -93,7 +93,7 @@ func TestInFlightGuardsAShutdown(t *testing.T) {
 		closing, inUse atomic.Bool
 		resource       int
 	)
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		g.Inc()
 		if !closing.Load() {
 			inUse.Store(true)

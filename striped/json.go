@@ -118,12 +118,17 @@ func appendName(object []byte, name string) []byte {
 // for HTML.
 func appendQuoted(to []byte, text string) []byte {
 	for i := range len(text) {
-		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == '>' || c == '&' {
+		c := text[i]
+		printable := ' ' <= c && c <= '~'
+		special := c == '"' || c == '\\' || c == '<' || c == '>' || c == '&'
+		if !printable || special {
 			quoted, _ := json.Marshal(text) // a string always marshals
 			return append(to, quoted...)
 		}
 	}
-	return append(append(append(to, '"'), text...), '"')
+	to = append(to, '"')
+	to = append(to, text...)
+	return append(to, '"')
 }
 
 func formatInt(n int64) string { return strconv.FormatInt(n, 10) }

@@ -131,7 +131,7 @@ func TestAllYieldsEachKeyOnceWhileTheMapChanges(t *testing.T) {
 		m.Add(key, 1)
 	}
 	var next int
-	defer testkit.Repeat(func() { // keys below 100 stay
+	defer testkit.InBackground(func() { // keys below 100 stay
 		next++
 		m.Add(100+next%400, 1)
 		m.Delete(100 + next*7%400)

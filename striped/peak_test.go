@@ -54,7 +54,7 @@ func TestRacingDrainNeverLosesThePeak(t *testing.T) {
 			highest = max(highest, v)
 		}
 	}
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		mu.Lock()
 		defer mu.Unlock()
 		for range 10 {

@@ -171,7 +171,7 @@ func TestOverReleaseRacingSetLimitPanics(t *testing.T) {
 	q := striped.NewQuota(1000)
 	var panics atomic.Int64
 	counting := func(f func()) { panics.Add(countPanics(t, f)) }
-	stop := testkit.Repeat(func() {
+	stop := testkit.InBackground(func() {
 		counting(func() { q.SetLimit(10) })
 		counting(func() { q.SetLimit(1000) })
 	})
@@ -190,7 +190,7 @@ func TestLimitCoversEveryGrant(t *testing.T) {
 	testkit.SetProcs(t, 2)
 	q := striped.NewQuota(0)
 	var limit, held int64
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		if q.Used() == limit {
 			limit++
 			q.SetLimit(limit)
@@ -207,7 +207,7 @@ func TestLimitCoversEveryGrant(t *testing.T) {
 // The use is never above the limit that stands with it.
 func TestQuotaStringIsOneState(t *testing.T) {
 	q := striped.NewQuota(0)
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		q.SetLimit(5)
 		q.TryAcquire(5)
 		q.Release(5)

@@ -40,7 +40,8 @@ var octave = func() (bounds [1 << finestScale]float64) {
 // bits makes the first 8 bits of the fraction exact.
 //
 // A slot of this table is narrower than any bucket, so at most one boundary falls
-// in it. Its correction makes the mantissas past that boundary carry.
+// in it. Its correction makes the mantissas past that boundary carry. A correction
+// may be negative, and wrap around.
 const slotBits = finestScale + 1
 
 var corrections = func() (table [1 << slotBits]uint64) {
@@ -63,7 +64,8 @@ var corrections = func() (table [1 << slotBits]uint64) {
 
 // logBits returns v's sign bit, and then the base-2 logarithm of its magnitude in
 // fixed point, biased as an exponent is. A boundary counts with what is below it.
-// The result is right for a normal v, down to the finest scale.
+// The result is right for a normal v, down to the finest scale. Zero, an infinity or NaN
+// may land in a neighbouring octave.
 func logBits(v float64) uint64 {
 	bits := math.Float64bits(v)
 	return bits + corrections[bits>>(mantissaBits-slotBits)%(1<<slotBits)]

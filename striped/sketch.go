@@ -11,7 +11,7 @@ import (
 )
 
 // A Sketch is a histogram that needs no bounds. It answers any quantile to within
-// a relative error, over the whole range of float64. Its buckets are those of
+// a relative error, for zero and every normal float64. Its buckets are those of
 // Prometheus's native histograms and OpenTelemetry's exponential ones.
 //
 // The zero value is empty, and within 1.1%.
@@ -69,9 +69,10 @@ func (s *Sketch) observe(v, sum float64, n uint64) {
 		if own.holds(log) {
 			word, unit = own.lane(s.layout().laneOf(log))
 		} else if v == 0 {
-			word, unit = &own.zeros, 1
+			word = &own.zeros
+			unit = 1
 		}
-		next := own.sum.own().plus(sum)
+		next := own.sum.own().plus(sum) // if v is NaN or infinite, this will not fit
 		if word != nil && (word.Own()+n*unit)&laneGuards == 0 && next.fits() {
 			write := own.Begin()
 			word.Add(n * unit)
@@ -103,10 +104,14 @@ func (s *Sketch) observeInBase(v, sum float64, n uint64) {
 	s.cells.Unlock()
 
 	if wanted > 0 { // the owner's next miss will find the room
-		s.lockWithRoom(wanted + 1)
-		s.cells.Unlock()
+		s.makeRoom(wanted + 1)
 	}
 	s.cells.Warm(layout.words())
+}
+
+func (s *Sketch) makeRoom(n int) {
+	s.lockWithRoom(n)
+	s.cells.UnlockAfterScan()
 }
 
 // lockWithRoom takes the lock, and returns the base's counts with room for n more keys.
@@ -135,7 +140,7 @@ func (s *Sketch) Read() SketchSnapshot { return s.collect(leave) }
 
 // Drain is Read, and empties the sketch. Each observation goes to exactly one Drain.
 // If one that races a Drain is an extreme of the next snapshot, that extreme is only
-// within the relative error.
+// known to be in the right bucket.
 func (s *Sketch) Drain() SketchSnapshot { return s.collect(take) }
 
 // extremes are the least and greatest of some values. Their words hold ranks that are

@@ -75,25 +75,30 @@ func (c *sketchCell) settle() {
 	}
 }
 
-// makeWayFor is for the owner, holding the lock, after v has gone to the base. It
-// makes it likelier that the next such value can stay in the cell. If base has too
-// little room for that, it returns how many more keys it must take.
+// makeWayFor is for the owner, holding the lock, after v has gone to the base. It makes it
+// likelier that the next such value can stay in the cell: it empties v's lane, which may
+// be full, or else claims a slot. If base has too little room for that, it returns how many
+// more keys base must take. Emptying needs none, since base has v's key.
 func (c *sketchCell) makeWayFor(v float64, layout sketchLayout, base *sparseCounts) (wanted int) {
-	if v == 0 {
-		base.add(zeroKey, c.zeros.Own()) // the key is there, for v
-		c.zeros.Store(0)
-		return 0
-	}
 	log := logBits(v)
 	octave := log >> mantissaBits
-	if exponent := octave % negativeOctave; exponent == 0 || exponent == negativeOctave-1 || !isFinite(v) {
-		return 0 // logBits is no good for these
+	exponent := octave % negativeOctave
+	switch {
+	case v == 0:
+		base.add(zeroKey, c.zeros.Own())
+		c.zeros.Store(0)
+	case exponent == 0 || exponent == negativeOctave-1 || !isFinite(v):
+		// logBits is no good for these.
+	case c.holds(log):
+		c.moveToBase(layout.laneOf(log), layout, base)
+	default:
+		return c.claimSlot(octave, layout, base)
 	}
-	if c.holds(log) {
-		c.moveToBase(layout.laneOf(log), layout, base) // the key is there, for v
-		return 0
-	}
+	return 0
+}
 
+// claimSlot takes a free slot at once, and one in use only now and then.
+func (c *sketchCell) claimSlot(octave uint64, layout sketchLayout, base *sparseCounts) (wanted int) {
 	slot := slotOf(octave)
 	if c.octaves[slot].Own() != 0 {
 		if c.misses.Own() < missesPerEviction {

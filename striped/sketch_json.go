@@ -24,8 +24,8 @@ func (s *Sketch) MarshalJSON() ([]byte, error) { return []byte(s.String()), nil 
 // MarshalJSON returns what String does.
 func (s SketchSnapshot) MarshalJSON() ([]byte, error) { return []byte(s.String()), nil }
 
-// UnmarshalJSON sets s to what String wrote, and ignores null. For anything that no
-// sketch could have given, it returns an error and leaves s as it was.
+// UnmarshalJSON sets s to what String wrote, and ignores null. If a member is missing,
+// or the counts, buckets and extremes disagree, it returns an error and leaves s as it was.
 func (s *SketchSnapshot) UnmarshalJSON(data []byte) error {
 	var read *struct {
 		Count, Zero, NonFinite *uint64
@@ -71,12 +71,19 @@ func (s SketchSnapshot) check() error {
 			if bucket.Index < lowest || bucket.Index > indexOf(math.MaxFloat64, s.Scale) {
 				return fmt.Errorf("index %d, which is out of order or of range", bucket.Index)
 			}
+			if bucket.Count == 0 {
+				return fmt.Errorf("an empty bucket at index %d", bucket.Index)
+			}
 			lowest = bucket.Index + 1
 			count += bucket.Count
 		}
 	}
 	if count != s.Count {
 		return fmt.Errorf("count %d, and %d in its buckets", s.Count, count)
+	}
+	lowest, highest := s.outermost() // with none, both are the zeros
+	if keyOf(s.Min, s.Scale) != lowest.key() || keyOf(s.Max, s.Scale) != highest.key() {
+		return fmt.Errorf("min %v and max %v, which are not in the outermost buckets", s.Min, s.Max)
 	}
 	return nil
 }

@@ -33,6 +33,8 @@ func (s *Sketch) collect(how access) SketchSnapshot {
 	}
 	s.cells.UnlockAfterScan()
 
+	// The cells still hold what the last Drain took, or have moved it to the base.
+	// Counts wrap around, so adding the negatives takes it out again.
 	inCells := copied.cellCounts()
 	counts := append(copied.base, inCells...)
 	for _, kc := range s.drained {

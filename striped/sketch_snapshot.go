@@ -73,25 +73,35 @@ func (s SketchSnapshot) Merge(other SketchSnapshot) SketchSnapshot {
 		Sum:       s.Sum + other.Sum,
 		Min:       min(s.Min, other.Min),
 		Max:       max(s.Max, other.Max),
-		Scale:     min(s.Scale, other.Scale),
+		Scale:     mergedScale(s, other),
 		Zero:      s.Zero + other.Zero,
 		NonFinite: s.NonFinite + other.NonFinite,
 	}
-	for _, pair := range [][2]SketchSnapshot{{s, other}, {other, s}} {
-		this, that := pair[0], pair[1]
-		if that.Count == 0 {
-			merged.Min = this.Min
-			merged.Max = this.Max
-		}
-		if !that.hasBuckets() && (this.hasBuckets() || this.Scale > that.Scale) {
-			merged.Scale = this.Scale
-		}
+	switch {
+	case s.Count == 0:
+		merged.Min = other.Min
+		merged.Max = other.Max
+	case other.Count == 0:
+		merged.Min = s.Min
+		merged.Max = s.Max
 	}
 	s = s.Coarsen(merged.Scale)
 	other = other.Coarsen(merged.Scale)
 	merged.Positive = sumByIndex(slices.Concat(s.Positive, other.Positive))
 	merged.Negative = sumByIndex(slices.Concat(s.Negative, other.Negative))
 	return merged
+}
+
+func mergedScale(a, b SketchSnapshot) int {
+	switch {
+	case a.hasBuckets() && b.hasBuckets():
+		return min(a.Scale, b.Scale)
+	case a.hasBuckets():
+		return a.Scale
+	case b.hasBuckets():
+		return b.Scale
+	}
+	return max(a.Scale, b.Scale)
 }
 
 func (s SketchSnapshot) hasBuckets() bool { return len(s.Positive)+len(s.Negative) > 0 }

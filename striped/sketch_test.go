@@ -55,7 +55,9 @@ func TestQuantilesAreWithinTheError(t *testing.T) {
 						values[i] = next(random, i)
 						sketch.Observe(values[i])
 					}
-					checkQuantiles(t, sketch.Drain(), values, relativeError)
+					s := sketch.Drain()
+					checkQuantiles(t, s, values, relativeError)
+					testkit.Equal(t, "reading its JSON", s.UnmarshalJSON([]byte(s.Coarsen(-10).String())), nil)
 				}
 			})
 		}

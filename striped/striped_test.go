@@ -143,8 +143,8 @@ func whileDraining(t *testing.T, write func(round int), drain func()) {
 		runtime.Gosched()
 	}
 	defer drain()
-	defer testkit.Repeat(step)()
-	defer testkit.Repeat(step)()
+	defer testkit.InBackground(step)()
+	defer testkit.InBackground(step)()
 	testkit.Churn(t, 8, 100_000, func(_, round int) { write(round) })
 }
 

@@ -63,6 +63,7 @@ func TestUnmarshalRefusesAndChangesNothing(t *testing.T) {
 			striped.SketchSnapshot{Scale: 9}.String(),
 			striped.SketchSnapshot{Count: 1}.String(),
 			striped.SketchSnapshot{Min: 1}.String(),
+			striped.SketchSnapshot{Count: 1, Min: 500, Max: 500, Positive: []striped.SketchBucket{{Count: 1}}}.String(),
 			striped.SketchSnapshot{Count: 1, Positive: []striped.SketchBucket{{Index: 1025, Count: 1}}}.String(),
 			striped.SketchSnapshot{Count: 2, Negative: []striped.SketchBucket{{Index: 1, Count: 1}, {Index: 1, Count: 1}}}.String(),
 		}},

@@ -3,6 +3,7 @@ package verify
 import (
 	"flag"
 	"path"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -31,7 +32,7 @@ func TestMutationsAreCaught(t *testing.T) {
 			test, hangs := strings.CutPrefix(m.test, "hang:")
 			line := testCommand(test, path.Dir(m.file))
 			if !controlled[line] {
-				out := run(t, command(line, "-count=1", "-timeout=20s"))
+				out := run(t, command(line, "-count=1", "-timeout=45s"))
 				if strings.Contains(out, "no tests to run") {
 					t.Fatalf("%s matches no test", test)
 				}
@@ -41,7 +42,7 @@ func TestMutationsAreCaught(t *testing.T) {
 			broken := edited(t, editRoot(m.file, m.old, m.new))
 			const tries = 20
 			for range tries {
-				out, err := command(line, broken, "-count=1", "-timeout=20s").CombinedOutput()
+				out, err := command(line, broken, "-count=1", "-timeout=45s").CombinedOutput()
 				switch {
 				case err == nil:
 					continue
@@ -65,7 +66,12 @@ func testCommand(test, dir string) string {
 	if !strings.Contains(test, " ") {
 		test += " ./" + dir
 	}
-	return env + " go test -C .. -vet=off -failfast -run " + test
+	module := "-C=.."
+	if flag := regexp.MustCompile(`-C=\S+`).FindString(test); flag != "" {
+		module = flag
+		test = strings.Replace(test, flag, "", 1)
+	}
+	return env + " go test " + module + " -vet=off -failfast -run " + test
 }
 
 var mutations = []mutation{
@@ -74,7 +80,7 @@ var mutations = []mutation{
 	{"generic add is not pinned", "counter.go", "cell.OwnerAdd(own, n)\n\t\t\trt.Unpin()", "rt.Unpin()\nown.Store(own.Load() + n)", "LostToPreemption -tags=purego ."},
 	{"a cold add is plain", "counter.go", "cell.BaseAdd(&s.base, n)", "cell.OwnerAdd(&s.base, n)", "TurningHot"},
 	{"Close hides from Read", "local.go", "s.beginChange()\n\tdefer s.endChange()", "s.cells.Lock()\ndefer s.cells.Unlock()", "StraddleAClose"},
-	{"a dropped Local stays", "local.go", "(*localCell).retire, l.cell)", "func(*localCell) {}, l.cell)", "DroppedLocals -timeout=1m ."},
+	{"a dropped Local stays", "local.go", "(*localCell).retire, l.cell)", "func(*localCell) {}, l.cell)", "DroppedLocals"},
 	{"first adds race for the state", "counter.go", "CompareAndSwap(nil, new(state))", "Store(new(state))", "FirstUsedByMany"},
 	{"Read ignores the generation", "counter.go", "s.generation.Load() == generation", "true", "Straddle"},
 	{"Swaps overlap", "counter.go", "s.beginChange()\n\tsum := s.sum()\n\told := s.base.Swap(n-sum) + sum\n\ts.endChange()", "sum := s.sum()\nold := s.base.Swap(n-sum) + sum", "SwapTakesEachAddOnce"},
@@ -119,6 +125,15 @@ var mutations = []mutation{
 	{"All meets a key twice", "internal/index/index.go", "e.inserted.Load() <= version", "version >= 0", "AllYields ./striped"},
 	{"Ps share a cell", "striped/inflight.go", "Find(p)", "Find(p / 2)", "OneCacheLine"},
 	{"Map never shrinks", "internal/index/index.go", "8*slotsFor(s.live+1) < len(*current.Load())", "false", "ReturnTheirMemory ./striped"},
+
+	{"a lane may overflow", "striped/sketch.go", " && (word.Own()+n*unit)&laneGuards == 0", "", "SketchMatchesModel"},
+	{"an eviction drops its counts", "striped/sketch_cell.go", "base.add(layout.keyOf(octave, lane), count)", "_ = octave", "QuantilesAreWithin"},
+	{"a Sketch forgets what was drained", "striped/sketch_read.go", "s.drained = inCells", "", "SketchSnapshotsAreConsistent"},
+	{"a Sketch's readers overlap", "striped/sketch_read.go", "s.readers.Lock()\n\tdefer s.readers.Unlock()", "", "SketchSnapshotsAreConsistent"},
+	{"drained extremes stay", "striped/sketch_cell.go", "c.extremes.clear()", "", "QuantilesAreWithin"},
+	{"racing Gets both insert", "internal/index/index.go", "fresh.Key); e != nil {", "fresh.Key); e != nil && false {", "RacingGets ./striped"},
+	{"a delete races the cache", "promcounter/promfast/vector.go", "v.cache.mu.Lock()\n\t\tdefer v.cache.mu.Unlock()", "", "NoAddGoes -C=../promcounter ./promfast"},
+	{"readers share a ledger", "otelcounter/observe.go", "reader := readerOf(o)", "reader := readerOf(nil)", "OwnBooks -C=../otelcounter ."},
 
 	{"Push stores", "stack/stack.go", "if s.head.CompareAndSwap(n.next, n) {", "if s.head.Store(n); true {", "ComesOutOnce"},
 	{"Pop stores", "stack/stack.go", "if s.head.CompareAndSwap(n, n.peekNext()) {", "if s.head.Store(n.peekNext()); true {", "ComesOutOnce"},

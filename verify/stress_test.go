@@ -43,7 +43,7 @@ func TestInAStormOfSignals(t *testing.T) {
 	received := make(chan os.Signal, 1)
 	signal.Notify(received, syscall.SIGWINCH)
 	defer signal.Stop(received)
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		threads, _ := os.ReadDir("/proc/self/task")
 		for _, thread := range threads {
 			id, _ := strconv.Atoi(thread.Name())
@@ -76,7 +76,7 @@ func descend(load *workload.Load, depth int) {
 }
 
 func TestOnStacksThatGrowAndShrink(t *testing.T) {
-	defer testkit.Repeat(runtime.GC)() // the collector shrinks stacks
+	defer testkit.InBackground(runtime.GC)() // the collector shrinks stacks
 	countsExactly(t, func(load *workload.Load) {
 		if rand.IntN(100) == 0 {
 			testkit.Parallel(1, func(int) { descend(load, 200) })
@@ -121,4 +121,17 @@ func TestProfileAttributesAddToItsCaller(t *testing.T) {
 		}
 	}
 	testkit.Equal(t, "some sample is in the assembly", inAdd > 0, true)
+}
+
+func TestAssemblyPollsForPreemption(t *testing.T) {
+	finishes := func(limit string, flags ...string) bool {
+		program := filepath.Join(t.TempDir(), "looping")
+		run(t, command("go build -o "+program, append(flags, "./testdata/looping")...))
+		return command("GODEBUG=asyncpreemptoff=1 timeout -s KILL", limit, program).Run() == nil
+	}
+	testkit.Equal(t, "it finishes", finishes("60"), true)
+
+	poll := map[string]string{"amd64": "JLS  slow", "arm64": "BLS  slow"}[runtime.GOARCH]
+	noPoll := edited(t, editRoot("procid_"+runtime.GOARCH+".s", poll, ""))
+	testkit.Equal(t, "it finishes without the poll", finishes("2", noPoll), false)
 }

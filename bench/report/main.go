@@ -1,67 +1,55 @@
-// Report runs the benchmarks and rewrites the tables of docs/benchmarks.md. A full
-// run also rewrites the README's table and chart.
+// Report runs the benchmarks that the docs publish, and rewrites their tables. With -sweep
+// it changes no document, and instead lists every benchmark's ratio to its best peer, worst
+// first.
 //
 // Usage, in bench/:
 //
-//	go run ./report [-run regexp] [-rounds 6] [-benchtime 100ms] [-n] [-reuse]
-//
-// It ends by listing each row's ratio to its best peer, worst first.
+//	go run ./report [-run regexp] [-rounds 18] [-benchtime 100ms]
+//	go run ./report -sweep [-run regexp] [-rounds 6] [-benchtime 100ms]
 package main
 
 import (
 	"cmp"
-	"errors"
 	"flag"
-	"fmt"
 	"log"
 	"os"
-)
-
-const (
-	resultsFile = "results.txt"
-	docFile     = "../docs/benchmarks.md"
-	chartFile   = "../docs/add.svg"
-	readmeFile  = "../README.md"
+	"regexp"
 )
 
 var (
-	pattern   = flag.String("run", "", "run only the benchmarks that match this `regexp`")
-	rounds    = flag.Int("rounds", 6, "how many times each implementation takes its turn")
-	benchtime = flag.String("benchtime", "100ms", "the length of a turn")
-	dryRun    = flag.Bool("n", false, "print the tables, and change no document")
-	reuse     = flag.Bool("reuse", false, "run nothing, and tabulate the last run; give its other flags again")
+	sweeping   = flag.Bool("sweep", false, "run every benchmark on both tiers, and print the ratios")
+	pattern    = flag.String("run", ".", "only the tables, or with -sweep the benchmarks, whose names match this `regexp`")
+	mostRounds = flag.Int("rounds", 0, "the most rounds for a row that will not settle (default 18, or 6 with -sweep)")
+	benchtime  = flag.String("benchtime", "100ms", "the length of an implementation's turn in a round")
 )
 
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
-	if err := report(); err != nil {
+	err := report()
+	if err != nil {
 		log.Fatal("report: ", err)
 	}
 }
 
 func report() error {
-	if !*reuse {
-		if err := runRounds(cmp.Or(*pattern, "."), *rounds, *benchtime); err != nil {
-			return err
-		}
-	}
-	tables, err := summarise(resultsFile)
+	wanted, err := regexp.Compile(*pattern)
 	if err != nil {
 		return err
 	}
-	if *dryRun {
-		for _, t := range tables {
-			fmt.Printf("%s\n%s\n", t.benchmark, t.markdown(""))
-		}
-		return nil
-	}
-	fmt.Print(worstFirst(tables))
-	caption := caption(*rounds, *benchtime)
-	if err := fillInTables(tables, caption); err != nil || *pattern != "" {
+	dir, err := os.MkdirTemp("", "report")
+	if err != nil {
 		return err
 	}
-	return errors.Join(
-		fillIn(readmeFile, "headline", func(string) string { return headline(tables, caption) }),
-		os.WriteFile(chartFile, []byte(chart(tables, caption)), 0o644))
+	defer os.RemoveAll(dir)
+	err = compileAll(dir)
+	if err != nil {
+		return err
+	}
+	if *sweeping {
+		*mostRounds = cmp.Or(*mostRounds, leastRounds)
+		return sweep()
+	}
+	*mostRounds = cmp.Or(*mostRounds, 3*leastRounds)
+	return publish(wanted)
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -11,76 +9,64 @@ import (
 	"strings"
 )
 
-// fillIn replaces what stands between a file's markers:
-//
-//	<!-- name -->  or  <!-- name against impl -->
-//	<!-- end -->
-func fillIn(file, name string, text func(against string) string) error {
-	doc, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	parts := regexp.MustCompile(`(?s)^(.*?<!-- ` + name + `(?: against (\S+))? -->\n).*?(<!-- end -->.*)$`).FindStringSubmatch(string(doc))
-	if parts == nil {
-		return fmt.Errorf("%s has no markers for %s", file, name)
-	}
-	return os.WriteFile(file, []byte(parts[1]+text(parts[2])+parts[3]), 0o644)
-}
+const (
+	nanoseconds = "ns/op"
+	bytesEach   = "B/each"
+)
 
-var tablesElsewhere = map[string]string{"Generations": "../docs/mutex.md"}
-
-func fillInTables(tables []*table, caption string) (err error) {
-	byBenchmark := map[string][]*table{}
-	for _, t := range tables {
-		byBenchmark[t.benchmark] = append(byBenchmark[t.benchmark], t)
+// format gives a settled figure with its interval, and any other as the range of its rounds.
+func (f figure) format(unit string) string {
+	names := []string{"ns", "µs", "ms", "s"}
+	if unit == bytesEach {
+		names = []string{"B", "kB", "MB", "GB"}
 	}
-	for name, tables := range byBenchmark {
-		err = errors.Join(err, fillIn(cmp.Or(tablesElsewhere[name], docFile), name, func(against string) (text string) {
-			for _, t := range tables {
-				text += "\n" + t.markdown(against)
-			}
-			return fmt.Sprintf("%s\n<sub>Benchmark%s: %s.</sub>\n", text, name, caption)
-		}))
+	power := min(len(names)-1, int(math.Log10(max(f.median, 1)))/3)
+	scaled := func(x float64) string { return threeDigits(x / math.Pow(1000, float64(power))) }
+	switch {
+	case !f.settled():
+		return fmt.Sprintf("%s–%s %s", scaled(f.least), scaled(f.most), names[power])
+	case f.spread == 0:
+		return scaled(f.median) + " " + names[power]
 	}
-	return err
-}
-
-func (t *table) markdown(against string) string {
-	unit, inSeconds := strings.CutSuffix(t.unit, "sec/op")
-	scale := 1.0
-	if inSeconds {
-		unit, scale = unit+"ns/op", 1e9
-	}
-	lines := [][]string{
-		append(append([]string{unit}, t.impls...), "Gain over "+cmp.Or(against, "the best peer")),
-		strings.Fields("--- " + strings.Repeat("--: ", len(t.impls)) + "---"),
-	}
-	for _, row := range t.rows {
-		line := []string{row}
-		for _, impl := range t.impls {
-			text := ""
-			if f, ok := t.figures[place{row, impl}]; ok {
-				text = threeDigits(f.median * scale)
-				if f.spread != "0%" && strings.HasSuffix(f.spread, "%") {
-					text += " ±" + f.spread
-				}
-			}
-			line = append(line, text)
-		}
-		var gains []string
-		for _, r := range t.ratios(row, against) {
-			gains = append(gains, fmt.Sprintf("%.2fx", r.times))
-		}
-		lines = append(lines, append(line, strings.Join(gains, ", ")))
-	}
-	var text strings.Builder
-	for _, line := range lines {
-		fmt.Fprintf(&text, "| %s |\n", strings.Join(line, " | "))
-	}
-	return text.String()
+	return fmt.Sprintf("%s %s ±%.0f%%", scaled(f.median), names[power], 100*f.spread)
 }
 
 // threeDigits formats x with three significant digits, or as a whole number.
 func threeDigits(x float64) string {
 	return strconv.FormatFloat(x, 'f', max(0, 2-int(math.Log10(max(x, 1)))), 64)
+}
+
+// gain says how many times better ours is, or "~" if the intervals cannot tell.
+func gain(ours, peer figure) string {
+	if ours.overlaps(peer) {
+		return "~"
+	}
+	ratio := peer.median / ours.median
+	switch {
+	case ratio < 1.095:
+		return fmt.Sprintf("%.2fx", ratio)
+	case ratio < 9.95:
+		return fmt.Sprintf("%.1fx", ratio)
+	}
+	return fmt.Sprintf("%.0fx", ratio)
+}
+
+func tableLine(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
+
+// fillIn replaces what follows the line that ends in <!-- name -->: a blank line, and a table.
+func fillIn(file, name, table string) error {
+	return replace(file, `(<!-- `+regexp.QuoteMeta(name)+` -->\n\n)(?:\|.*\n)*`, table)
+}
+
+// replace puts text after the first group of each match of a pattern, in place of the rest.
+func replace(file, pattern, text string) error {
+	doc, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	marked := regexp.MustCompile(pattern)
+	if !marked.Match(doc) {
+		return fmt.Errorf("%s has nothing like %s", file, pattern)
+	}
+	return os.WriteFile(file, marked.ReplaceAll(doc, []byte("${1}"+text)), 0o644)
 }

@@ -2,11 +2,12 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 
@@ -28,70 +29,81 @@ var (
 	neverHandOff = overlay.Edit{File: "../mutex/waiter.go", Old: "rt.Nanotime() >= w.starvesAt", New: "false"}
 )
 
-var builds = []build{
-	{},
-	{tags: "purego"},
-	{generation: "ours-spin", edits: []overlay.Edit{neverHandOff}},
-	{generation: "ours-park", edits: []overlay.Edit{neverHandOff, neverSpin}},
+// builds has the build for each implementation that is not in the default one, which is "".
+var builds = map[string]*build{
+	"":             {},
+	"ours-generic": {tags: "purego"},
+	"ours-spin":    {generation: "ours-spin", edits: []overlay.Edit{neverHandOff}},
+	"ours-park":    {generation: "ours-park", edits: []overlay.Edit{neverHandOff, neverSpin}},
 }
 
-func (b *build) compile(dir string) error {
-	err := os.Mkdir(dir, 0o755)
-	if err != nil {
-		return err
-	}
-	edited, err := overlay.Flag(dir, b.edits...)
-	if err != nil {
-		return err
-	}
-	b.binary = filepath.Join(dir, "bench.exe")
-	_, err = output("go", "test", "-c", "-tags", b.tags, edited, "-o", b.binary)
-	return err
-}
-
-// runRounds writes the raw results to resultsFile. Within a round every
-// implementation runs once, on both tiers, so that drift falls on all alike.
-// Each benchmark gets a fresh process, and so a heap of its own.
-func runRounds(pattern string, rounds int, benchtime string) error {
-	dir, err := os.MkdirTemp("", "report")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-
-	for i := range builds {
-		err := builds[i].compile(filepath.Join(dir, fmt.Sprint(i)))
+func compileAll(dir string) error {
+	for _, b := range builds {
+		own, err := os.MkdirTemp(dir, "")
+		if err != nil {
+			return err
+		}
+		edited, err := overlay.Flag(own, b.edits...)
+		if err != nil {
+			return err
+		}
+		b.binary = filepath.Join(own, "bench.exe")
+		_, err = output(exec.Command("go", "test", "-c", "-tags", b.tags, edited, "-o", b.binary))
 		if err != nil {
 			return err
 		}
 	}
-	names, err := output(builds[0].binary, "-test.list", pattern)
-	if err != nil {
-		return err
-	}
-
-	var results bytes.Buffer
-	for name := range strings.FieldsSeq(string(names)) {
-		log.Print(name)
-		for range rounds {
-			for _, b := range builds {
-				if b.generation != "" && name != "BenchmarkGenerations" {
-					continue
-				}
-				lines, err := output(b.binary, "-test.bench", "^"+name+"$", "-test.benchtime", benchtime, "-generation", b.generation)
-				if err != nil {
-					return err
-				}
-				results.Write(lines)
-			}
-		}
-	}
-	return os.WriteFile(resultsFile, results.Bytes(), 0o644)
+	return nil
 }
 
-func output(name string, args ...string) ([]byte, error) {
+// run runs the matching benchmarks once, in a fresh process and so with a heap of their own.
+func (b *build) run(pattern string) ([]byte, error) {
+	return output(exec.Command(b.binary, "-test.bench", pattern, "-test.benchtime", *benchtime, "-generation", b.generation))
+}
+
+// benchstat needs this many rounds for an interval.
+const leastRounds = 6
+
+// measure runs one benchmark for the given implementations, until every figure in the
+// unit has settled or the rounds run out. In a round each takes one turn, so that drift
+// falls on all alike.
+func measure(benchmark, unit string, impls []string) (results, error) {
+	var pattern string
+	for part := range strings.SplitSeq("Benchmark"+benchmark, "/") {
+		pattern += "^" + regexp.QuoteMeta(part) + "$/"
+	}
+	var rounds []byte
+	for round := 1; ; round++ {
+		for _, impl := range impls {
+			lines, err := cmp.Or(builds[impl], builds[""]).run(pattern + "^impl=" + impl + "$")
+			if err != nil {
+				return results{}, err
+			}
+			rounds = append(rounds, lines...)
+		}
+		if round%leastRounds != 0 {
+			continue
+		}
+		r, err := summarise(rounds)
+		if err != nil {
+			return results{}, err
+		}
+		settled := true
+		for _, impl := range impls {
+			f, ok := r.figures[place{benchmark, unit, impl}]
+			if !ok {
+				return results{}, fmt.Errorf("%s has no %s for %s", benchmark, unit, impl)
+			}
+			settled = settled && f.settled()
+		}
+		if settled || round >= *mostRounds {
+			return r, nil
+		}
+	}
+}
+
+func output(cmd *exec.Cmd) ([]byte, error) {
 	var stderr bytes.Buffer
-	cmd := exec.Command(name, args...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
@@ -101,8 +113,8 @@ func output(name string, args ...string) ([]byte, error) {
 }
 
 // caption names the hardware. Clouds hide the model's name, but not its number.
-func caption(rounds int, benchtime string) string {
-	return fmt.Sprintf("%s (family %d, model %d), %d cores, %s %s/%s, %d rounds of %s",
+func caption() string {
+	return fmt.Sprintf("%s (family %d, model %d), %d cores, %s %s/%s",
 		cpuid.CPU.BrandName, cpuid.CPU.Family, cpuid.CPU.Model, runtime.NumCPU(),
-		runtime.Version(), runtime.GOOS, runtime.GOARCH, rounds, benchtime)
+		runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -2,128 +2,126 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/csv"
-	"fmt"
+	"math"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// A table is one benchmark's results in one unit. Less is better in every unit.
-type table struct {
-	benchmark, unit string
-	rows, impls     []string // in the order that they ran
-	figures         map[place]figure
+// A place names a figure: a benchmark without its impl, a unit and an implementation.
+type place struct{ benchmark, unit, impl string }
+
+// Results are figures, and their places in the order that they ran. Less is better in all.
+type results struct {
+	places  []place
+	figures map[place]figure
 }
 
-type place struct{ row, impl string }
-
+// A figure is in nanoseconds or bytes.
 type figure struct {
-	median float64
-	spread string // benchstat's 95% confidence interval
+	median      float64
+	spread      float64 // benchstat's 95% confidence interval, as a fraction of the median
+	least, most float64 // of the rounds
 }
 
-var benchmarkName = regexp.MustCompile(`^(\w+)/(.*)/impl=(.*?)(-\d+)?$`)
+// A figure with a wider interval than this is given as a range.
+const settledSpread = 0.25
 
-// summarise has benchstat reduce the rounds, and sorts its lines into tables.
-func summarise(file string) (tables []*table, err error) {
-	out, err := output("go", "tool", "benchstat", "-format", "csv", file)
+func (f figure) settled() bool { return f.spread <= settledSpread }
+
+func (f figure) interval() (low, high float64) {
+	if !f.settled() {
+		return f.least, f.most
+	}
+	return max(f.least, f.median*(1-f.spread)), min(f.most, f.median*(1+f.spread))
+}
+
+func (f figure) overlaps(other figure) bool {
+	low, high := f.interval()
+	otherLow, otherHigh := other.interval()
+	return low <= otherHigh && otherLow <= high
+}
+
+var benchmarkName = regexp.MustCompile(`^(?:Benchmark)?(.*)/impl=(.*?)(-\d+)?$`)
+
+// summarise has benchstat reduce the output of some rounds.
+func summarise(rounds []byte) (results, error) {
+	benchstat := exec.Command("go", "tool", "benchstat", "-format", "csv", "-")
+	benchstat.Stdin = bytes.NewReader(rounds)
+	out, err := output(benchstat)
 	if err != nil {
-		return nil, err
+		return results{}, err
 	}
 	reader := csv.NewReader(bytes.NewReader(out))
 	reader.FieldsPerRecord = -1
 	records, err := reader.ReadAll()
 	if err != nil {
-		return nil, err
+		return results{}, err
 	}
+
+	r := results{figures: map[place]figure{}}
+	samples := samplesIn(rounds)
 	var unit string
 	for _, record := range records {
 		if len(record) == 3 && record[2] == "CI" {
 			unit = record[1]
-		} else if name := benchmarkName.FindStringSubmatch(record[0]); name != nil {
-			median, err := strconv.ParseFloat(record[1], 64)
-			if err != nil {
-				return nil, err
-			}
-			i := slices.IndexFunc(tables, func(t *table) bool { return t.benchmark == name[1] && t.unit == unit })
-			if i < 0 {
-				i, tables = len(tables), append(tables, &table{benchmark: name[1], unit: unit, figures: map[place]figure{}})
-			}
-			tables[i].put(place{strings.ReplaceAll(name[2], "/", ", "), name[3]}, figure{median, record[2]})
+		}
+		name := benchmarkName.FindStringSubmatch(record[0])
+		if name == nil {
+			continue
+		}
+		median, err := strconv.ParseFloat(record[1], 64)
+		if err != nil {
+			return results{}, err
+		}
+		percent, err := strconv.ParseFloat(strings.TrimSuffix(record[2], "%"), 64)
+		if err != nil { // there were too few rounds for an interval
+			percent = math.Inf(1)
+		}
+		at := place{name[1], strings.Replace(unit, "sec/", "ns/", 1), name[2]}
+		if at.unit != unit {
+			median *= 1e9
+		}
+		r.places = append(r.places, at)
+		r.figures[at] = figure{median, percent / 100, slices.Min(samples[at]), slices.Max(samples[at])}
+	}
+	return r, nil
+}
+
+// samplesIn returns each round's own figure, which benchstat does not give.
+func samplesIn(rounds []byte) map[place][]float64 {
+	samples := map[place][]float64{}
+	for line := range strings.Lines(string(rounds)) {
+		fields := strings.Fields(line)
+		if len(fields) < 4 {
+			continue
+		}
+		name := benchmarkName.FindStringSubmatch(fields[0])
+		for i := 2; name != nil && i+1 < len(fields); i += 2 {
+			value, _ := strconv.ParseFloat(fields[i], 64) // benchstat has read it
+			at := place{name[1], fields[i+1], name[2]}
+			samples[at] = append(samples[at], value)
 		}
 	}
-	return tables, nil
+	return samples
 }
 
-func (t *table) put(at place, f figure) {
-	t.figures[at] = f
-	if !slices.Contains(t.rows, at.row) {
-		t.rows = append(t.rows, at.row)
-	}
-	if !slices.Contains(t.impls, at.impl) {
-		t.impls = append(t.impls, at.impl)
-		slices.SortStableFunc(t.impls, func(a, b string) int { return role(a) - role(b) })
-	}
-}
+func isOurs(impl string) bool { return strings.HasPrefix(impl, "ours") }
 
-const (
-	ours = iota
-	peer
-	floor
-)
+// A floor does not do the same job, and is no peer.
+func isFloor(impl string) bool { return strings.HasPrefix(impl, "floor") }
 
-func role(impl string) int {
-	switch {
-	case strings.HasPrefix(impl, "ours"):
-		return ours
-	case strings.HasPrefix(impl, "floor"):
-		return floor
-	}
-	return peer
-}
-
-// A ratio says how many times better than a peer one of ours is.
-type ratio struct {
-	place
-	peer  string
-	times float64
-}
-
-// ratios compares each of ours in a row with the named peer, or else the best.
-func (t *table) ratios(row, against string) (ratios []ratio) {
-	median := func(impl string) float64 { return t.figures[place{row, impl}].median }
-	if against == "" {
-		for _, impl := range t.impls {
-			if role(impl) == peer && median(impl) > 0 && (against == "" || median(impl) < median(against)) {
-				against = impl
-			}
+// bestPeer returns the peer with the least figure beside ours, or false if there is none.
+func (r results) bestPeer(ours place) (best place, ok bool) {
+	for _, at := range r.places {
+		beside := at.benchmark == ours.benchmark && at.unit == ours.unit
+		if beside && !isOurs(at.impl) && !isFloor(at.impl) && (!ok || r.figures[at].median < r.figures[best].median) {
+			best = at
+			ok = true
 		}
 	}
-	for _, impl := range t.impls {
-		if role(impl) == ours && median(impl) > 0 && median(against) > 0 {
-			ratios = append(ratios, ratio{place{row, impl}, against, median(against) / median(impl)})
-		}
-	}
-	return ratios
-}
-
-func worstFirst(tables []*table) string {
-	var all []ratio
-	for _, t := range tables {
-		for _, row := range t.rows {
-			for _, r := range t.ratios(row, "") {
-				r.row = fmt.Sprintf("%s %s (%s)", t.benchmark, row, t.unit)
-				all = append(all, r)
-			}
-		}
-	}
-	slices.SortFunc(all, func(a, b ratio) int { return cmp.Compare(a.times, b.times) })
-	var list strings.Builder
-	for _, r := range all {
-		fmt.Fprintf(&list, "%8.2fx  %s: %s against %s\n", r.times, r.row, r.impl, r.peer)
-	}
-	return list.String()
+	return best, ok
 }

@@ -75,7 +75,8 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 	flags.SetOutput(io.Discard) // an error is one line, without the usage
 	all := flags.Bool("all", false, "also compare striped, stack, queue and mutex with the standard library")
 	flags.Func("time", "the `duration` of the whole run (default 5s, or 20s with -all)", func(text string) (err error) {
-		if opts.time, err = time.ParseDuration(text); err != nil || opts.time <= 0 {
+		opts.time, err = time.ParseDuration(text)
+		if err != nil || opts.time <= 0 {
 			return errors.New("want a duration above zero, such as 5s")
 		}
 		return nil
@@ -85,7 +86,8 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 		opts.goroutines, err = parseCounts(list)
 		return err
 	})
-	switch err := flags.Parse(args); {
+	err := flags.Parse(args)
+	switch {
 	case errors.Is(err, flag.ErrHelp):
 		flags.SetOutput(help)
 		flags.Usage()
@@ -95,7 +97,7 @@ func parseFlags(args []string, help io.Writer) (options, error) {
 	case flags.NArg() > 0:
 		return opts, fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	case *all:
-		opts.contests = slices.Concat(counterContests, stripedContests, waitingContests)
+		opts.contests = slices.Concat(counterContests, otherContests)
 		opts.time = cmp.Or(opts.time, 20*time.Second)
 	}
 	opts.time = cmp.Or(opts.time, 5*time.Second)

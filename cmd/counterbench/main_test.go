@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
 
@@ -42,7 +43,9 @@ func TestJSON(t *testing.T) {
 	}
 	testkit.Equal(t, "results", len(got.Results), 2*(5+4))
 	testkit.Equal(t, "the first goroutine count", got.Results[0].Goroutines, 1)
-	testkit.Equal(t, "ours against itself", got.Results[0].VsOurs, 1)
+	ours, peer := got.Results[0], got.Results[2]
+	testkit.Equal(t, "the peer", peer.Name, "atomic.Int64")
+	testkit.Equal(t, "the peer against ours", peer.VsOurs, peer.NsPerOp/ours.NsPerOp)
 }
 
 func TestAllCoversEveryPackage(t *testing.T) {
@@ -64,8 +67,10 @@ func TestBadFlagsGetOneLine(t *testing.T) {
 }
 
 func TestWrongTotalIsAnError(t *testing.T) {
-	lossy := entrant{"lossy", summed(func(n int) int64 { return int64(n) - 1 })}
-	err := run(options{time: 1, goroutines: []int{2}, contests: []contest{{"Add", []entrant{lossy}}}}, io.Discard, io.Discard)
+	lossy := benchkit.Entrant{Label: "lossy", Start: func() benchkit.Run {
+		return benchkit.Run{Loop: func(int) {}, Total: func() int64 { return 0 }}
+	}}
+	err := run(options{time: 1, goroutines: []int{2}, contests: []contest{{"Add", []benchkit.Entrant{lossy}}}}, io.Discard, io.Discard)
 	if err == nil || !strings.Contains(err.Error(), "wrong total") {
 		t.Errorf("got error %v", err)
 	}

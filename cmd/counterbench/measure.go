@@ -7,20 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/atomiccounter/atomiccounter/internal/benchkit"
 )
-
-// A contest is one operation, done several ways. The first way is ours.
-type contest struct {
-	operation string
-	entrants  []entrant
-}
-
-// An entrant's start makes fresh state. Its loop does the operation n times,
-// and is called from many goroutines; its total then says how many were done.
-type entrant struct {
-	name  string
-	start func() (loop func(n int), total func() int64)
-}
 
 type result struct {
 	Operation  string  `json:"operation"`
@@ -49,7 +38,7 @@ func measureAll(opts options, progress io.Writer) (results []result, err error) 
 				return nil, err
 			}
 			for i, e := range c.entrants {
-				results = append(results, result{c.operation, goroutines, e.name, medians[i], medians[i] / medians[0]})
+				results = append(results, result{c.operation, goroutines, e.Label, medians[i], medians[i] / medians[0]})
 			}
 		}
 	}
@@ -61,8 +50,9 @@ func (c contest) measure(goroutines int, each time.Duration) (medians []float64,
 	times := make([][rounds]float64, len(c.entrants))
 	for round := range rounds {
 		for i, e := range c.entrants {
-			if times[i][round], err = e.measure(goroutines, each); err != nil {
-				return nil, fmt.Errorf("%s of %s with %d goroutines: %w", c.operation, e.name, goroutines, err)
+			times[i][round], err = measure(e, goroutines, each)
+			if err != nil {
+				return nil, fmt.Errorf("%s of %s with %d goroutines: %w", c.operation, e.Label, goroutines, err)
 			}
 		}
 	}
@@ -74,8 +64,8 @@ func (c contest) measure(goroutines int, each time.Duration) (medians []float64,
 }
 
 // measure returns wall time over the operations of all goroutines together.
-func (e entrant) measure(goroutines int, duration time.Duration) (nsPerOp float64, err error) {
-	loop, total := e.start()
+func measure(e benchkit.Entrant, goroutines int, duration time.Duration) (nsPerOp float64, err error) {
+	run := e.Start()
 	var (
 		began          time.Time
 		ready, working sync.WaitGroup
@@ -88,7 +78,7 @@ func (e entrant) measure(goroutines int, duration time.Duration) (nsPerOp float6
 			defer working.Done()
 			ready.Wait()
 			for done.Load() == 0 || time.Since(began) < duration || elapsed.Load() == 0 {
-				loop(batch)
+				run.Loop(batch)
 				done.Add(batch)
 				elapsed.Store(int64(time.Since(began))) // leaves out the exits of idle goroutines
 			}
@@ -97,7 +87,7 @@ func (e entrant) measure(goroutines int, duration time.Duration) (nsPerOp float6
 	began = time.Now()
 	ready.Done()
 	working.Wait()
-	if got := total(); got != done.Load() {
+	if got := run.Total(); got != done.Load() {
 		return 0, fmt.Errorf("wrong total: %d, want %d", got, done.Load())
 	}
 	return float64(max(1, elapsed.Load())) / float64(done.Load()), nil

@@ -61,7 +61,7 @@ func (r report) table() string {
 		fmt.Fprintf(w, "%10s\t%s\t%8.2f\t%7.2fx\t%s\n", goroutines, row.Name, row.NsPerOp, row.VsOurs, bar)
 		last = row
 	}
-	fmt.Fprint(w, "\nns/op is wall time over the operations of all goroutines. Every total was right.\n")
+	fmt.Fprint(w, "\nns/op is wall time over the operations of all goroutines, with no work between them.\nEvery total was right.\n")
 	w.Flush()
 	return text.String()
 }

@@ -39,7 +39,8 @@ func main() {
 		log.Fatal("server: ", err)
 	}
 	log.Printf("listening on http://%s", listener.Addr())
-	if err := serve(ctx, listener, routes()); err != nil {
+	err = serve(ctx, listener, routes())
+	if err != nil {
 		log.Fatal("server: ", err)
 	}
 	log.Printf("served %v requests", &requests)

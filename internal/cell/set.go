@@ -95,6 +95,7 @@ func (s *Set[T]) Warm(extra int) {
 	}
 }
 
+// growIfHot needs no rate for a value that is hot already, and lacks a cell for this P.
 func (s *Set[T]) growIfHot(extra int) {
 	if s.Tallest() != nil || s.heat.paysFor(wordsIn[T](extra)) {
 		s.Grow(extra)
@@ -148,7 +149,8 @@ func (s *Set[T]) All() iter.Seq[*T] {
 			at = *grown
 		}
 		for at.column != nil {
-			cell, stride := unsafe.Pointer(at.column), at.column.stride
+			cell := unsafe.Pointer(at.column)
+			stride := at.column.stride
 			for rows := at.column.rows; rows > 0; rows-- {
 				cell = unsafe.Add(cell, stride)
 				if !yield((*T)(cell)) {

@@ -10,20 +10,25 @@ import (
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
-// VecSource returns the source for one field of v's metrics. It is a Source[K, V],
+// VecSource returns the source for one field of v's metrics, which the adapters' constraints
+// keep to the types below. It is a Source[K, V],
 // where V is int64, float64, QuotaState, striped.Snapshot or striped.SketchSnapshot.
 // With onlyRises, numbers are counters; for other types that is an error.
 func VecSource[K comparable, M, F any](v *striped.Vec[K, M], field func(*M) *F, onlyRises bool) (source any, err error) {
 	if v == nil || field == nil {
 		return nil, errors.New("the metric is nil")
 	}
+	mayCount := false
 	switch field := any(field).(type) {
 	case func(*M) *atomiccounter.Int64:
-		return fieldSource(v, field, (*atomiccounter.Int64).Read, nonZero, Sum[int64](onlyRises)), nil
+		source = fieldSource(v, field, (*atomiccounter.Int64).Read, nonZero, Sum[int64](onlyRises))
+		mayCount = true
 	case func(*M) *striped.Approx:
-		return fieldSource(v, field, (*striped.Approx).Read, nonZero, Sum[int64](onlyRises)), nil
+		source = fieldSource(v, field, (*striped.Approx).Read, nonZero, Sum[int64](onlyRises))
+		mayCount = true
 	case func(*M) *striped.Float64:
-		return fieldSource(v, field, (*striped.Float64).Read, nonZero, Sum[float64](onlyRises)), nil
+		source = fieldSource(v, field, (*striped.Float64).Read, nonZero, Sum[float64](onlyRises))
+		mayCount = true
 	case func(*M) *striped.InFlight:
 		source = fieldSource(v, field, (*striped.InFlight).Read, nonZero, Level[int64]())
 	case func(*M) *striped.Max:
@@ -37,7 +42,7 @@ func VecSource[K comparable, M, F any](v *striped.Vec[K, M], field func(*M) *F, 
 	case func(*M) *striped.Sketch:
 		source = fieldSource(v, field, (*striped.Sketch).Read, func(s striped.SketchSnapshot) bool { return s.Count > 0 }, Sketch)
 	}
-	if onlyRises {
+	if onlyRises && !mayCount {
 		return nil, errors.New("this type cannot be a counter")
 	}
 	return source, nil

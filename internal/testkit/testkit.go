@@ -29,14 +29,16 @@ func Parallel(n int, work func(i int)) {
 	wg.Wait()
 }
 
-// Repeat calls step on another goroutine, at least once, until stop is called.
+// InBackground calls step on another goroutine, at least once, until stop is called.
 // Stop waits for the last step, and may be called again.
-func Repeat(step func()) (stop func()) {
+func InBackground(step func()) (stop func()) {
 	var stopped atomic.Bool
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		for step(); !stopped.Load(); step() {
+		step()
+		for !stopped.Load() {
+			step()
 		}
 	}()
 	return func() {
@@ -145,10 +147,12 @@ func Freed(t testing.TB, build func() any) {
 // Eventually waits for done to return true, and fails the test if it never does.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(50 * time.Microsecond) {
+	deadline := time.Now().Add(30 * time.Second)
+	for !done() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
+		time.Sleep(50 * time.Microsecond)
 	}
 }
 

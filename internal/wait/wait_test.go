@@ -24,7 +24,7 @@ func TestLockExcludes(t *testing.T) {
 func TestHolderIsNeverSetAside(t *testing.T) {
 	testkit.SetProcs(t, 1)
 	var lock Lock
-	defer testkit.Repeat(func() {
+	defer testkit.InBackground(func() {
 		lock.Lock()
 		Pause(1000)
 		lock.Unlock()

@@ -42,6 +42,7 @@ type histogramShape struct {
 
 func newHistogramFamily(opts prometheus.HistogramOpts, labelNames []string) *histogramFamily {
 	f := &histogramFamily{opts: opts, clients: prometheus.NewHistogramVec(opts, labelNames)}
+	f.opts.ConstLabels = nil // the caller may change its map, and shadows need none
 	f.desc = encode.DescOf(f.clients)
 	f.layout = encode.NewLayout(f.desc, labelNames)
 	f.shape = sync.OnceValue(func() histogramShape {

@@ -61,7 +61,7 @@ func TestNoAddGoesToADeletedSeries(t *testing.T) {
 	testkit.SetProcs(t, 2)
 	v := promfast.NewCounterVec(counterOpts, []string{"a", "b"})
 	curried := v.MustCurryWith(prometheus.Labels{"a": "x"})
-	defer testkit.Repeat(func() { v.WithLabelValues("x", "y") })()
+	defer testkit.InBackground(func() { v.WithLabelValues("x", "y") })()
 	deletes := []func(){
 		func() { v.DeleteLabelValues("x", "y") },
 		func() { curried.Delete(prometheus.Labels{"b": "y"}) },
@@ -86,7 +86,7 @@ func TestTotalsAreExactBesideScrapes(t *testing.T) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(counters, native)
 	var failures atomic.Int64
-	stop := testkit.Repeat(func() {
+	stop := testkit.InBackground(func() {
 		if _, err := registry.Gather(); err != nil {
 			failures.Add(1)
 		}
@@ -122,4 +122,29 @@ func TestManyLabels(t *testing.T) {
 		testkit.NoAllocs(t, "WithLabelValues", func() { v.WithLabelValues(names...) })
 		v.DeleteLabelValues(names...)
 	}
+}
+
+// These values have one FNV-1a hash (a known collision), so the client deletes both.
+func TestPartialDeleteOfACollisionLeavesNothingStale(t *testing.T) {
+	const first, second = "8yn0iYCKYHlIj4-BwPqk", "GReLUrM4wMqfg9yzV3KQ"
+	v := promfast.NewCounterVec(counterOpts, []string{"k"})
+	v.WithLabelValues(first)
+	v.WithLabelValues(second)
+	v.DeletePartialMatch(prometheus.Labels{"k": first})
+	v.WithLabelValues(second).Inc()
+	testkit.Equal(t, "series", testutil.CollectAndCount(v), 1)
+}
+
+func TestCacheRepeatsNoLeniency(t *testing.T) {
+	v := promfast.NewCounterVec(counterOpts, []string{"a", "b"})
+	v.MustCurryWith(prometheus.Labels{"a": "\xff"}).WithLabelValues("x")
+	testkit.Panics(t, "not valid UTF-8", func() { v.WithLabelValues("\xff", "x") })
+}
+
+func TestConstLabelsAreReadOnce(t *testing.T) {
+	labels := prometheus.Labels{}
+	h := promfast.NewHistogram(prometheus.HistogramOpts{Name: "h", ConstLabels: labels})
+	labels["le"] = "1"
+	h.(prometheus.ExemplarObserver).ObserveWithExemplar(1, prometheus.Labels{})
+	testkit.Equal(t, "observations", countOf(h), 1)
 }

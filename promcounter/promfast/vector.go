@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -56,6 +57,8 @@ func newVector[M any](desc *prometheus.Desc, names []string, newSeries func(valu
 	return v
 }
 
+func (v *vector[M]) curried() bool { return len(v.free) < len(v.filled) }
+
 // find returns the series with the given values, one for each label.
 func (c *cache[M]) find(values []string) (metric M, ok bool) {
 	e, _ := c.series.Find(c.plan.HashStrings(values))
@@ -67,7 +70,7 @@ func (c *cache[M]) find(values []string) (metric M, ok bool) {
 
 // byValues is GetMetricWithLabelValues.
 func (v *vector[M]) byValues(values []string) (M, error) {
-	if len(values) == len(v.filled) && len(v.free) == len(v.filled) {
+	if len(values) == len(v.filled) && !v.curried() {
 		// This is cache.find, without the call.
 		e, _ := v.cache.series.Find(v.cache.plan.HashStrings(values))
 		if e != nil && slices.Equal(e.Value.values, values) {
@@ -105,7 +108,7 @@ func copyOf(labels prometheus.Labels) prometheus.Labels {
 // completeValues returns the values of all labels, curried or not, in buffer. It returns
 // false if that is too small, or the client would refuse the given ones.
 func (v *vector[M]) completeValues(buffer, values []string) (all []string, ok bool) {
-	if len(v.free) == len(v.filled) {
+	if !v.curried() {
 		return values, len(values) == len(v.free)
 	}
 	if len(values) != len(v.free) || len(v.filled) > cap(buffer) {
@@ -150,11 +153,14 @@ func (v *vector[M]) get(all []string, known bool, ask func() (prometheus.Metric,
 		return series, err
 	}
 	series = metric.(M)
-	if known {
+	if known && !slices.ContainsFunc(all, invalid) {
 		v.cache.insert(slices.Clone(all), series)
 	}
 	return series, nil
 }
+
+// The client takes invalid UTF-8 in a curried value, and must still refuse it in any other.
+func invalid(value string) bool { return !utf8.ValidString(value) }
 
 func (c *cache[M]) insert(values []string, metric M) {
 	c.series.Insert(c.plan.HashStrings(values), 0, func() *index.Entry[index.Hash, cached[M]] {
@@ -200,15 +206,18 @@ func (v *vector[M]) Delete(labels prometheus.Labels) bool {
 func (v *vector[M]) DeletePartialMatch(labels prometheus.Labels) int {
 	v.cache.mu.Lock()
 	defer v.cache.mu.Unlock()
-	v.cache.evictMatching(labels)
-	return v.truth.DeletePartialMatch(labels)
+	deleted := v.truth.DeletePartialMatch(labels)
+	if deleted > 0 { // the client also drops any series whose hash is that of a match
+		v.cache.clear()
+	}
+	return deleted
 }
 
 // Reset removes every series, even when called on a curried vector.
 func (v *vector[M]) Reset() {
 	v.cache.mu.Lock()
 	defer v.cache.mu.Unlock()
-	v.cache.evictMatching(nil)
+	v.cache.clear()
 	v.truth.Reset()
 }
 
@@ -224,24 +233,8 @@ func (c *cache[M]) evict(values []string, known bool) {
 	}
 }
 
-// evictMatching may evict more than the MetricVec deletes, which does no harm.
-func (c *cache[M]) evictMatching(labels prometheus.Labels) {
-	type label struct {
-		position int
-		value    string
-	}
-	var wanted []label
-	for name, value := range labels {
-		if position := slices.Index(c.names, name); position >= 0 {
-			wanted = append(wanted, label{position, value})
-		} else {
-			return // no series has it
-		}
-	}
+func (c *cache[M]) clear() {
 	for e := range c.series.All() {
-		differs := slices.ContainsFunc(wanted, func(l label) bool { return e.Value.values[l.position] != l.value })
-		if !differs {
-			c.series.Remove(e.Key)
-		}
+		c.series.Remove(e.Key)
 	}
 }

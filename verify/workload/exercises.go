@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"sync/atomic"
 	"time"
@@ -30,9 +31,51 @@ func newExercises() []exercise {
 			must(s.Sum == 2*float64(s.Count) && s.Buckets[1] == s.Count, "a snapshot does not add up")
 			return int64(s.Count)
 		}},
+		exerciseLocal(), exerciseSketch(), exerciseVec(),
 		exerciseExtremes(), exerciseInFlight(), exerciseQuota(), exerciseMap(),
 		exerciseStack(), exerciseQueue(), exerciseMutex(),
 	}
+}
+
+// Handles come and go, and now and then one is dropped.
+func exerciseLocal() exercise {
+	var c atomiccounter.Int64
+	return exercise{"Local", func() {
+		if rand.IntN(20) != 0 {
+			c.Inc()
+			return
+		}
+		local := c.Local()
+		local.Inc()
+		if rand.IntN(200) != 0 {
+			local.Close()
+		}
+	}, func() int64 { return c.Swap(0) }}
+}
+
+// The values span more octaves than a cell holds.
+func exerciseSketch() exercise {
+	s := striped.NewSketch(0.2)
+	return exercise{"Sketch", func() { s.Observe(math.Ldexp(1, rand.IntN(40))) }, func() int64 {
+		snapshot := s.Drain()
+		var sum float64
+		for _, bucket := range snapshot.Positive {
+			sum += float64(bucket.Count) * snapshot.Bound(bucket.Index)
+		}
+		must(math.Abs(sum-snapshot.Sum) <= 1e-12*sum, "a sketch does not add up")
+		return int64(snapshot.Count)
+	}}
+}
+
+func exerciseVec() exercise {
+	v := striped.NewVec[int, atomiccounter.Int64](20, nil)
+	return exercise{"Vec", func() { v.Get(rand.IntN(30)).Inc() }, func() int64 {
+		total := v.Overflow().Swap(0)
+		for _, c := range v.All() {
+			total += c.Swap(0)
+		}
+		return total
+	}}
 }
 
 // Every write raises the peak and lowers the trough, by one.

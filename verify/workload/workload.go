@@ -53,13 +53,13 @@ func (l *Load) drain() {
 func (l *Load) Run(d time.Duration, between func()) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for range 8 {
-		defer testkit.Repeat(func() {
+		defer testkit.InBackground(func() {
 			l.Step(100, between)
 			runtime.Gosched()
 		})()
 	}
 	for range 2 {
-		defer testkit.Repeat(func() {
+		defer testkit.InBackground(func() {
 			l.drain()
 			time.Sleep(100 * time.Microsecond)
 		})()

@@ -58,12 +58,14 @@ func Build(source, toolchain string, target Target) (*Program, error) {
 	defer os.RemoveAll(dir)
 
 	main, binary := filepath.Join(dir, "main.go"), filepath.Join(dir, "main.bin")
-	if err := os.WriteFile(main, []byte(source), 0o600); err != nil {
+	err = os.WriteFile(main, []byte(source), 0o600)
+	if err != nil {
 		return nil, err
 	}
 	build := exec.Command("go", "build", "-o", binary, main)
 	build.Env = append(os.Environ(), "GOTOOLCHAIN="+toolchain, "GOOS="+target.OS, "GOARCH="+target.Arch, "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
+	output, err := build.CombinedOutput()
+	if err != nil {
 		return nil, fmt.Errorf("building with %s for %v: %w\n%s", toolchain, target, err, output)
 	}
 	data, err := openDWARF(binary, target.OS)
@@ -99,7 +101,8 @@ func loadDWARF(file objectFile, err error) (*dwarf.Data, error) {
 func read(data *dwarf.Data) (*Program, error) {
 	program := &Program{Offsets: map[string]int64{}, Constants: map[string]int64{}}
 	members := map[string]*dwarf.StructField{}
-	for entries := data.Reader(); ; {
+	entries := data.Reader()
+	for {
 		entry, err := entries.Next()
 		if err != nil {
 			return nil, err

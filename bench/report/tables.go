@@ -1,0 +1,181 @@
+package main
+
+// A row sets one of ours against the best of some peers.
+type row struct {
+	label     string
+	benchmark string // its name, without Benchmark and the impl
+	peers     string // separated by spaces
+	ours      string // if not "ours"
+	unit      string // if not ns/op
+}
+
+func timeOf(label, benchmark, peers string) row {
+	return row{label: label, benchmark: benchmark, peers: peers}
+}
+
+func bytesOf(label, benchmark, peers string) row {
+	return timeOf(label, benchmark, peers).in(bytesEach)
+}
+
+func (r row) by(ours string) row {
+	r.ours = ours
+	return r
+}
+
+func (r row) in(unit string) row {
+	r.unit = unit
+	return r
+}
+
+var peerNames = map[string]string{
+	"atomic":      "atomic",
+	"cas":         "atomic",
+	"mutex":       "mutex",
+	"sync":        "sync.Mutex",
+	"model-mhash": "M-hash model",
+	"victoria":    "VictoriaMetrics",
+	"prometheus":  "Prometheus",
+	"native":      "its own",
+	"hdr":         "HdrHistogram",
+	"treiber":     "textbook",
+}
+
+// These are in the README too.
+var (
+	addAlone      = timeOf("`Add`, 1 goroutine", "Add/goroutines=1", "atomic xsync")
+	add           = timeOf("`Add`, 16", "Add/goroutines=16", "atomic xsync")
+	local         = timeOf("`Local.Inc`, 16", "Add/goroutines=16", "atomic xsync").by("ours-local")
+	sketchAlone   = timeOf("`Sketch`, four decades, 1", "Sketch/values=four-decades/goroutines=1", "hdr victoria")
+	sketch        = timeOf("`Sketch`, four decades, 16", "Sketch/values=four-decades/goroutines=16", "hdr victoria")
+	vecAlone      = timeOf("`Get(k).Inc()`, 64 struct keys, 1", "Vec/struct/keys=64/goroutines=1", "xsync")
+	promfastAlone = timeOf("`WithLabelValues(a, b, c).Inc()`, 10 series, 1", "Promfast/WithLabelValues.Inc/series=10/goroutines=1", "prometheus")
+	promfast      = timeOf("The same, 16", "Promfast/WithLabelValues.Inc/series=10/goroutines=16", "prometheus")
+	queue         = timeOf("8 to 8", "Queue/bytes=8/work=0s/8-to-8", "channel")
+	stackAlone    = timeOf("Push and pop, 1", "Stack/bytes=8/work=0s/goroutines=1", "mutex treiber")
+	stack         = timeOf("Push and pop, 16", "Stack/bytes=8/work=0s/goroutines=16", "mutex treiber")
+	mutexAlone    = timeOf("Lock and unlock, 1", "Mutex/goroutines=1", "sync")
+	mutex         = timeOf("Lock and unlock, 8", "Mutex/goroutines=8", "sync")
+	quietCounter  = bytesOf("`Int64`, cold, 128 Ps", "Bytes/procs=128/Int64/cold", "xsync prometheus")
+	quietSketch   = bytesOf("`Sketch` in a `Vec`, 10 values, 192 Ps", "SeriesBytes/procs=192/native", "prometheus")
+	quietPromfast = bytesOf("`promfast` counter, three labels, 192 Ps", "PromfastBytes/procs=192/counter", "prometheus")
+)
+
+// A table is filled in after its name's marker in docs/benchmarks.md.
+type table struct {
+	name string
+	rows []row
+}
+
+var tables = []table{
+	{"Int64", []row{
+		addAlone, add,
+		timeOf("`Add`, 16, against a model", "Add/goroutines=16", "model-mhash model-pinstore"),
+		timeOf("`Add`, 16, generic tier", "Add/goroutines=16", "atomic xsync").by("ours-generic"),
+		timeOf("`Add`, 2,000, 64 Ps", "Add/goroutines=2000/procs=64", "atomic xsync"),
+		local,
+		timeOf("`Add`, cold, 1", "ColdAdd/goroutines=1", "atomic"),
+		timeOf("`Add` to one of 100,000, 16", "AddMany/counters=100000/goroutines=16", "atomic"),
+		timeOf("`Read`, 64 Ps", "Read/procs=64", "atomic"),
+	}},
+	{"Float64", []row{
+		timeOf("`Float64.Add`, 1", "Float64/Add/goroutines=1", "expvar prometheus"),
+		timeOf("`Float64.Add`, 16", "Float64/Add/goroutines=16", "expvar prometheus"),
+		timeOf("`Max`, rising values, 1", "Max/values=rising/goroutines=1", "cas"),
+		timeOf("`Max`, rising values, 16", "Max/values=rising/goroutines=16", "cas"),
+		timeOf("`Max`, random values, 16", "Max/values=random/goroutines=16", "cas"),
+	}},
+	{"InFlight", []row{
+		timeOf("`InFlight`, `Inc` and `Dec`, 1", "InFlight/Inc+Dec/goroutines=1", "atomic xsync"),
+		timeOf("`InFlight`, `Inc` and `Dec`, 16", "InFlight/Inc+Dec/goroutines=16", "atomic xsync"),
+		timeOf("`Quota`, acquire and release, 1", "Quota/free=10000/goroutines=1", "atomic"),
+		timeOf("`Quota`, acquire and release, 16", "Quota/free=10000/goroutines=16", "atomic"),
+		timeOf("`Quota`, a refusal between them, 2,000, 64 Ps", "Quota/refused=5000/goroutines=2000/procs=64", "atomic"),
+		timeOf("`Quota`, a refusal too, hogs, p99", "BusyCall/TryAcquire/p99/procs=2/hogs=16", "atomic"),
+		timeOf("`Approx.Add`, 16", "Approx/Add/goroutines=16", "atomic xsync"),
+	}},
+	{"Histogram", []row{
+		timeOf("`Histogram`, 11 bounds, 1", "Histogram/bounds=11/goroutines=1", "prometheus victoria"),
+		timeOf("`Histogram`, 11 bounds, 16", "Histogram/bounds=11/goroutines=16", "prometheus victoria"),
+		sketchAlone, sketch,
+		timeOf("`Sketch`, twelve decades, 1", "Sketch/values=twelve-decades/goroutines=1", "hdr victoria"),
+	}},
+	{"Map", []row{
+		timeOf("`Map.Add`, 64 strings, 16", "Map/Add/keys=64/goroutines=16", "xsync expvar"),
+		timeOf("`Get(k).Inc()`, 64 strings, 1", "Vec/string/keys=64/goroutines=1", "xsync"),
+		vecAlone,
+		timeOf("`Get(k).Inc()`, 100,000 strings, 16", "Vec/string/keys=100000/goroutines=16", "xsync"),
+	}},
+	{"promfast", []row{
+		promfastAlone, promfast,
+		timeOf("The same, 100,000 series, 16", "Promfast/WithLabelValues.Inc/series=100000/goroutines=16", "prometheus"),
+		timeOf("`Inc` on a kept child, 1", "Promfast/Inc/series=1/goroutines=1", "prometheus"),
+		timeOf("`Inc` on a kept child, 16", "Promfast/Inc/series=1/goroutines=16", "prometheus"),
+		timeOf("`WithLabelValues(a, b).Observe`, classic, 1", "Promfast/classic/series=10/goroutines=1", "prometheus"),
+		timeOf("The same, native, 16", "Promfast/native/series=10/goroutines=16", "prometheus"),
+		timeOf("`With(labels).Inc()`, 1", "Promfast/With.Inc/series=10/goroutines=1", "prometheus"),
+		timeOf("A request through promhttp's middleware, 16", "Promfast/middleware/series=1/goroutines=16", "prometheus"),
+	}},
+	{"Exports", []row{
+		timeOf("`promfast` counters", "PromfastScrape/counters/series=10000", "prometheus"),
+		timeOf("A `Map`, to Prometheus", "Scrape/Prometheus/series=10000", "native"),
+		timeOf("A `Map`, to OpenTelemetry", "Scrape/OpenTelemetry/series=10000", "native"),
+		timeOf("A `Map`, to expvar", "Scrape/expvar/series=10000", "native"),
+	}},
+	{"Queue", []row{
+		queue,
+		timeOf("8 to 8, batches of 64", "Queue/bytes=8/work=0s/8-to-8/batch=64", "channel"),
+		timeOf("8 to 8, 100 ns of work", "Queue/bytes=8/work=100ns/8-to-8", "channel"),
+		timeOf("8 to 8, 1 µs of work", "Queue/bytes=8/work=1µs/8-to-8", "channel"),
+		timeOf("8 to 8, capacity 1", "Queue/bytes=8/work=0s/8-to-8/capacity=1", "channel"),
+		timeOf("8 to 8, hogs", "BusyQueue/8-to-8/capacity=1024/procs=2/hogs=16", "channel"),
+		timeOf("8 to 8, hogs, capacity 16", "BusyQueue/8-to-8/capacity=16/procs=2/hogs=16", "channel"),
+		timeOf("1,000 to 4, capacity 16", "BusyQueue/1000-to-4/capacity=16/procs=2/hogs=0", "channel"),
+		timeOf("64 on one `Producer`, 64 Ps", "BusyQueue/64-to-4/capacity=1024/one-producer/procs=64/hogs=0", "channel"),
+		timeOf("`TryPush` and `TryPop`, hogs, p99", "BusyCall/TryPush+TryPop/p99/procs=2/hogs=16", "channel"),
+	}},
+	{"Stack", []row{
+		stackAlone, stack,
+		timeOf("16, 100 ns of work", "Stack/bytes=8/work=100ns/goroutines=16", "mutex treiber"),
+		timeOf("16, 256-byte values", "Stack/bytes=256/work=0s/goroutines=16", "mutex treiber"),
+		timeOf("8, hogs", "BusyStack/goroutines=8/procs=2/hogs=16", "mutex"),
+	}},
+	{"Mutex", []row{
+		mutexAlone, mutex,
+		timeOf("8, p99.99 wait", "Mutex/goroutines=8", "sync").in("p99.99-ns/op"),
+		timeOf("8, 100 ns of work outside", "Mutex/goroutines=8/inside=0s/outside=100ns", "sync"),
+		timeOf("`LockContext`, 8", "LockContext/goroutines=8", "channel semaphore"),
+		timeOf("`LockContext`, 64, 45 µs outside, after a 3 ms hold, 16 Ps", "BusyMutex/LockContext-after-a-long-hold/procs=16/hogs=0", "sync"),
+		timeOf("Cancelling one of 200,000 waiters, 64 Ps", "Cancel/waiters=200000/procs=64/hogs=0", "channel"),
+	}},
+	{"Memory", []row{
+		quietCounter,
+		bytesOf("`Int64`, hot, 128 Ps", "Bytes/procs=128/Int64/hot", "xsync"),
+		bytesOf("`Histogram`, 11 bounds, cold, 128 Ps", "Bytes/procs=128/Histogram/cold", "prometheus"),
+		bytesOf("`Histogram`, 11 bounds, hot, 128 Ps", "Bytes/procs=128/Histogram/hot", "prometheus"),
+		quietSketch,
+		bytesOf("`Map` key, 64 Ps", "MapBytes/procs=64/key", "xsync expvar"),
+		quietPromfast,
+		bytesOf("50,000 tenants of four metrics, 500 busy, 128 Ps", "GatewayBytes/procs=128/looping=0", "prometheus"),
+	}},
+}
+
+var generations = []row{
+	{label: "No work", benchmark: "Generations/goroutines=8"},
+	{label: "100 ns of work outside", benchmark: "Generations/goroutines=8/inside=0s/outside=100ns"},
+	{label: "100 µs of work inside", benchmark: "Generations/goroutines=8/inside=100µs/outside=0s"},
+	{label: "Longest wait behind a greedy goroutine", benchmark: "Generations/longest-polite-wait"},
+}
+
+var headlines = []struct {
+	label                    string
+	alone, contended, memory row
+	fixedMemory              string // where a benchmark would only repeat a type's size
+}{
+	{label: "`Int64.Add`, one counter", alone: addAlone, contended: add, memory: quietCounter},
+	{label: "`Local.Inc`, a handle for each goroutine", alone: addAlone.by("ours-local"), contended: local, fixedMemory: "250 B a handle"},
+	{label: "`Sketch.Observe`, one sketch", alone: sketchAlone, contended: sketch, memory: quietSketch},
+	{label: "`promfast`: `WithLabelValues(a, b, c).Inc()`", alone: promfastAlone, contended: promfast, memory: quietPromfast},
+	{label: "`Queue`: a push and a pop; contended, 8 to 8", alone: timeOf("", "Queue/push-then-pop/goroutines=1", ""), contended: queue, fixedMemory: "12 kB, and values"},
+	{label: "`Stack`: a push and a pop", alone: stackAlone, contended: stack, fixedMemory: "1 kB for each P, and values"},
+	{label: "`Mutex`: a lock and an unlock; contended, 8", alone: mutexAlone, contended: mutex, fixedMemory: "16 B"},
+}
