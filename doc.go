@@ -2,11 +2,14 @@
 // goroutines add to it often, and someone reads it now and then.
 //
 // An atomic.Int64 that several cores write makes them take turns with one
-// cache line. An Int64 gives each of the scheduler's processors (Ps) a cell of
-// its own, which it updates without a locked instruction, and a read sums the
-// cells. Adds are several times faster and stay so as cores are added. In
-// return, a read takes time in proportion to GOMAXPROCS, a counter takes about
-// 8 bytes per P, and an add does not synchronise.
+// cache line. Once it is added to often, an Int64 gives each of the scheduler's
+// processors (Ps) a cell of its own, which it updates without a locked
+// instruction, and a read sums the cells. Adds are several times faster, and
+// share no cache line. In return, a read takes time in proportion to GOMAXPROCS,
+// the counter keeps about 9 bytes per P from then on, and an add does not
+// synchronise.
+//
+// A goroutine that adds in a tight loop can go faster still with a [Local].
 //
 // # What a read promises
 //
