@@ -98,7 +98,7 @@ func (s *state) beginChange() {
 }
 
 func (s *state) endChange() {
-	s.generation.Add(1)
+	rt.StoreRelease(&s.generation, s.generation.Load()+1)
 	s.cells.UnlockAfterScan()
 }
 

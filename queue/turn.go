@@ -20,7 +20,8 @@ import (
 const (
 	longestTurn = 512  // values
 	shortTurn   = 64   // values; see turnLimit
-	headStart   = 1000 // nanoseconds
+	headStart   = 1000 // nanoseconds; see turnLimit
+	rivalsRun   = 4000 // nanoseconds; see takeInNewTurns
 )
 
 // A turn is a shard, and the position at which to leave it. The zero turn is over.
@@ -65,26 +66,31 @@ func (q *Queue[T]) take(done <-chan struct{}, dst []T) int {
 
 // takeInNewTurns goes round the shards at most once, until dst is full. It leaves
 // the last turn that it began in own.
+//
+// If another consumer moves the rotation first, it pauses and gives up. Turns must be
+// very short for two to meet, and then the rival does more alone than both would while
+// they passed every shard's cache lines back and forth.
 func (q *Queue[T]) takeInNewTurns(done <-chan struct{}, dst []T, own *atomic.Uint64) (taken int) {
-	first := q.rotation.Load()
-	next := first
-	for i := range shardsFrom(first, q.inUse.Load()) {
+	rotation := q.rotation.Load()
+	for i := range shardsFrom(rotation, q.inUse.Load()) {
 		s := &q.producers[i].shard
-		length := uint64(max(longestTurn, len(dst)-taken))
-		limit := s.turnLimit(length)
-		n := s.pop(done, dst[taken:], limit)
-		if n == 0 {
-			continue
+		if s.head.position() == s.tail.position() {
+			continue // most are empty when turns are short, so this must be cheap
 		}
+		if next := (i + 1) % shards; next != rotation {
+			claimed := q.rotation.CompareAndSwap(rotation, next)
+			if !claimed {
+				wait.Pause(rivalsRun)
+				break
+			}
+			rotation = next
+		}
+		limit := s.turnLimit(uint64(max(longestTurn, len(dst)-taken)))
 		newTurn(i, limit).store(own)
-		next = (i + 1) % shards
-		taken += n
+		taken += s.pop(done, dst[taken:], limit)
 		if taken == len(dst) {
 			break
 		}
-	}
-	if next != first {
-		q.rotation.CompareAndSwap(first, next) // or another consumer has moved it on
 	}
 	return taken
 }

@@ -183,7 +183,7 @@ func TestNewKeysStringsAreCopied(t *testing.T) {
 	testKeyIsCopied(t, func(s string) string { return s })
 	testKeyIsCopied(t, func(s string) label { return label{s, 1} })
 	testKeyIsCopied(t, func(s string) any { return name(s) })
-	testKeyIsCopied(t, func(s string) nested { return nested{names: [2]name{1: name(s)}, extra: label{s, 2}} })
+	testKeyIsCopied(t, func(s string) nested { return nested{id: [4]byte{1}, names: [2]name{1: name(s)}, extra: label{s, 2}} })
 }
 
 func testKeyIsCopied[K comparable](t *testing.T, key func(string) K) {

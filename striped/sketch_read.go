@@ -12,7 +12,8 @@ import (
 type sketchCopy struct {
 	layout          sketchLayout
 	base            []keyCount
-	cells           []uint64 // for each used cell: its zeros, its octaves and its lanes
+	used            []*sketchCell // a cell that comes into use later holds only concurrent writes
+	cells           []uint64      // for each of used: its zeros, its octaves and its lanes
 	sum             exactSum
 	least, greatest uint64 // as in extremes
 }
@@ -26,10 +27,8 @@ func (s *Sketch) collect(how access) SketchSnapshot {
 	copied := sketchCopy{layout: s.layout()}
 	s.lockWithRoomToCopy(&copied)
 	s.copyBase(&copied, how)
-	for c := range s.cells.All() {
-		if !c.Unused() {
-			copied.copyCell(c, how)
-		}
+	for _, c := range copied.used {
+		copied.copyCell(c, how)
 	}
 	s.cells.UnlockAfterScan()
 
@@ -46,21 +45,29 @@ func (s *Sketch) collect(how access) SketchSnapshot {
 	return copied.snapshot(sumByKey(counts))
 }
 
-// lockWithRoomToCopy takes the lock, once to can hold the base and every cell.
+// lockWithRoomToCopy takes the lock and lists the used cells, once to can hold them and the base.
 func (s *Sketch) lockWithRoomToCopy(to *sketchCopy) {
 	for {
 		s.cells.Lock()
 		keys := s.counts.Load().len()
-		words := 0
-		for range s.cells.All() {
-			words += to.wordsPerCell()
+		used := 0
+		for c := range s.cells.All() {
+			if c.Unused() {
+				continue
+			}
+			if used < len(to.used) {
+				to.used[used] = c
+			}
+			used++
 		}
-		if keys <= cap(to.base) && words <= cap(to.cells) {
+		if keys <= cap(to.base) && used <= len(to.used) {
+			to.used = to.used[:used]
 			return
 		}
 		s.cells.Unlock()
 		to.base = slices.Grow(to.base, keys+keys/8) // a few more may come meanwhile
-		to.cells = slices.Grow(to.cells, words)
+		to.used = make([]*sketchCell, used)
+		to.cells = slices.Grow(to.cells, used*to.wordsPerCell())
 	}
 }
 

@@ -154,7 +154,7 @@ var mutations = []mutation{
 	{"a locked tail looks empty", "queue/turn.go", "tail != head || !atRest", "tail != head || !atRest && false", "Races/Close_and_a_push|PollerMisses"},
 	{"Close leaves pushers asleep", "queue/queue.go", "q.producers[i].shard.pushers.signal()", "_ = i", "SleepUntilNeeded"},
 	{"one scan proves the queue empty", "queue/turn.go", "return empty && pushedLater == pushed &&", "return pushedLater+pushed >= 0 &&", "TryPopFailsOnly"},
-	{"the rotation stands still", "queue/turn.go", "if next != first {", "if false {", "NoShardStarves"},
+	{"the rotation stands still", "queue/turn.go", "next != rotation {", "next > shards {", "NoShardStarves"},
 	{"a turn has a fixed length", "queue/turn.go", "return min(head+length, tail)", "return min(head+longestTurn*length, tail)", "QuietValue"},
 	{"used segments are all kept", "queue/segment.go", "kept := max(2, keptBytes/s.bytes)", "kept := uint64(99)", "GivesMemoryBack"},
 	{"TryPush takes a sleeper's slot", "queue/producer.go", "&v, leaveAll)", "&v, leaveNone)", "IsNotOvertaken"},
