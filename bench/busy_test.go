@@ -191,10 +191,10 @@ func BenchmarkCancel(b *testing.B) {
 	}
 }
 
-// p99 returns the 99th percentile of what sample returns over busyTime.
+// p99 returns the 99th percentile of what sample returns over twice busyTime.
 func p99(sample func() int64) float64 {
 	var samples []int64
-	for start := time.Now(); time.Since(start) < busyTime || len(samples) < 100; {
+	for start := time.Now(); time.Since(start) < 2*busyTime || len(samples) < 100; {
 		samples = append(samples, sample())
 	}
 	slices.Sort(samples)
@@ -233,8 +233,12 @@ func BenchmarkBusyCall(b *testing.B) {
 		machine{2, 16}.measure(b, c.row+"/p99", c.impl, func(*testing.B) float64 {
 			defer testkit.InBackground(c.call)()
 			defer testkit.InBackground(c.call)()
+			samples := 0
 			return p99(func() int64 {
-				time.Sleep(time.Microsecond) // so that each sample meets the others afresh
+				samples++
+				if samples%100 == 0 { // so that the samples meet the others in many states
+					time.Sleep(time.Microsecond)
+				}
 				start := rt.Nanotime()
 				c.call()
 				return rt.Nanotime() - start

@@ -21,7 +21,8 @@ type Entrant struct {
 }
 
 // A Run is fresh state for an Entrant. Each writes its own Loop, so that its operation
-// inlines as it would for a user.
+// inlines as it would for a user. Functions that return one are kept from inlining, since
+// the compiler inlines nothing into the copy that it would make of the loop.
 type Run struct {
 	Loop  func(n int)  // does the operation n times; many goroutines may call it
 	Total func() int64 // how many operations all the loops have done

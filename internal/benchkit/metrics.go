@@ -155,6 +155,8 @@ func balanced(left func() int64, loop func(n int)) Run {
 var UsualBounds = []float64{0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10}
 
 // Observe records latencies in one histogram.
+//
+//go:noinline
 func Observe(bounds []float64) []Entrant {
 	return []Entrant{
 		{"ours", "striped", func() Run {
@@ -177,6 +179,8 @@ const QuotaLimit = 10_000
 
 // Acquire asks for one unit and releases it, when the given number are free. If tooMany
 // is not 0, it also asks for that many in between, and is refused.
+//
+//go:noinline
 func Acquire(free, tooMany int64) []Entrant {
 	return []Entrant{
 		{"ours", "striped", func() Run {
@@ -216,6 +220,8 @@ var ApproxAdd = []Entrant{
 }
 
 // MapAdd adds 1 to one of size keys, at random.
+//
+//go:noinline
 func MapAdd(size int) []Entrant {
 	return []Entrant{
 		{"ours", "striped", func() Run {

@@ -24,6 +24,8 @@ func PushPop[T any](work Work) []Entrant {
 }
 
 // PushPopOn is PushPop's Run for any stack. All are called through the same interface.
+//
+//go:noinline
 func PushPopOn[T any](s LIFO[T], work Work) Run {
 	return tallied(func(n int) (popped int64) {
 		var v T
@@ -83,6 +85,8 @@ func (g *guarding[L]) hold(inside Work) {
 func (g *guarding[L]) total() int64 { return g.count }
 
 // GuardedByOurs has a loop that locks, counts, works, unlocks and works.
+//
+//go:noinline
 func GuardedByOurs(inside, outside Work) Guarded {
 	g := Alone[guarding[mutex.Mutex]]()
 	return Guarded{&g.lock, Run{func(n int) {
@@ -96,6 +100,8 @@ func GuardedByOurs(inside, outside Work) Guarded {
 }
 
 // GuardedBySync is GuardedByOurs with a sync.Mutex, whose fast path inlines too.
+//
+//go:noinline
 func GuardedBySync(inside, outside Work) Guarded {
 	g := Alone[guarding[sync.Mutex]]()
 	return Guarded{&g.lock, Run{func(n int) {
@@ -109,6 +115,8 @@ func GuardedBySync(inside, outside Work) Guarded {
 }
 
 // GuardedBy is GuardedByOurs with any lock, called through an interface.
+//
+//go:noinline
 func GuardedBy(lock sync.Locker, inside, outside Work) Guarded {
 	g := Alone[guarding[struct{}]]()
 	return Guarded{lock, Run{func(n int) {
