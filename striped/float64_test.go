@@ -31,12 +31,13 @@ func TestFloat64MatchesModel(t *testing.T) {
 }
 
 func TestFloat64SetForgets(t *testing.T) {
-	for _, poison := range []float64{1e17, math.Inf(1), math.Inf(-1), math.NaN()} {
+	for _, poison := range []float64{1e17, 1e100, math.Inf(1), math.Inf(-1), math.NaN()} {
 		var f striped.Float64
 		f.Set(poison)
 		testkit.Parallel(8, func(int) {
 			for range 1000 {
 				f.Add(poison)
+				f.Add(poison / 1e20) // this goes to the rounding error
 			}
 		})
 		f.Set(0.25)

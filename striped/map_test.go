@@ -196,3 +196,13 @@ func testKeyIsCopied[K comparable](t *testing.T, key func(string) K) {
 		testkit.Equal(t, "the key", got, key("first"))
 	}
 }
+
+func TestHotKeyTakesAnyAmount(t *testing.T) {
+	var m striped.Map[int]
+	for range 10_000 {
+		m.Add(0, 0)
+	}
+	m.Add(0, math.MinInt64)
+	m.Add(0, 1)
+	testkit.Equal(t, "Read", m.Read(0), math.MinInt64+1)
+}

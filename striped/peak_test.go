@@ -67,6 +67,7 @@ func TestRacingDrainNeverLosesThePeak(t *testing.T) {
 		for v := peak - 50; v <= peak; v++ {
 			m.Observe(v)
 		}
+		m.Observe(peak - 1) // this settles a cell that the peak was late for
 		mu.Lock()
 		defer mu.Unlock()
 		drain()

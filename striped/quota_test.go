@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -216,6 +217,28 @@ func TestQuotaStringIsOneState(t *testing.T) {
 	testkit.For(t, raceTime, func() {
 		if got := q.String(); got == `{"limit":0,"used":5}` {
 			t.Errorf("String = %s", got)
+		}
+	})
+}
+
+// The other goroutine holds at most one unit, and its cache keeps opening and closing.
+func TestQuotaGrantsWhileCachesClose(t *testing.T) {
+	testkit.SetProcs(t, 2)
+	const limit = 10_000
+	q := striped.NewQuota(limit)
+	defer testkit.InBackground(func() {
+		for range 1500 {
+			q.TryAcquire(1)
+			q.Release(1)
+		}
+		q.Used()
+	})()
+	testkit.For(t, raceTime, func() {
+		wait.Pause(rand.Int64N(50_000))
+		if q.TryAcquire(limit - 1) {
+			q.Release(limit - 1)
+		} else {
+			t.Error("refused units that were free")
 		}
 	})
 }

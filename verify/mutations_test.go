@@ -77,7 +77,7 @@ func testCommand(test, dir string) string {
 var mutations = []mutation{
 	{"assembly ignores the P", "procid_amd64.s", "SHLQ $const_rowShift, DI", "XORQ DI, DI", "NoAddIsLost"},
 	{"assembly ignores the height", "procid_amd64.s", "JCC  slow", "", "NoAddIsLost"},
-	{"generic add is not pinned", "counter.go", "cell.OwnerAdd(own, n)\n\t\t\trt.Unpin()", "rt.Unpin()\nown.Store(own.Load() + n)", "LostToPreemption -tags=purego ."},
+	{"generic add is not pinned", "counter.go", "cell.OwnerAdd(own, n)\n\t\t\trt.Unpin()", "rt.Unpin()\nold := own.Load()\nfor range 20 {}\nown.Store(old + n)", "LostToPreemption -tags=purego ."},
 	{"a cold add is plain", "counter.go", "cell.BaseAdd(&s.base, n)", "cell.OwnerAdd(&s.base, n)", "TurningHot"},
 	{"Close hides from Read", "local.go", "s.beginChange()\n\tdefer s.endChange()", "s.cells.Lock()\ndefer s.cells.Unlock()", "StraddleAClose"},
 	{"a dropped Local stays", "local.go", "(*localCell).retire, l.cell)", "func(*localCell) {}, l.cell)", "DroppedLocals"},
@@ -108,7 +108,7 @@ var mutations = []mutation{
 	{
 		"Quota trusts a look during a move", "striped/quota.go",
 		"tooLarge := n-q.cacheSpace.Load() > q.pool.Load()\n\tif tooLarge && version%2 == 0 && q.version.Load() == version",
-		"space := q.cacheSpace.Load()\nwait.Pause(20_000)\nif n-space > q.pool.Load() && version >= 0", "NeverRefuses",
+		"pool := q.pool.Load()\nwait.Pause(20_000)\nif n-q.cacheSpace.Load() > pool && version >= 0", "WhileCachesClose",
 	},
 	{"Quota sweeps for every refusal", "striped/quota.go", "if tooLarge &&", "if false && tooLarge &&", "RefusalLeaves"},
 	{"Quota takes without comparing", "striped/quota.go", "q.pool.CompareAndSwap(pool, pool-n) {", "q.pool.Add(-n); true {", "NeverGrants|OfOneExcludes"},
@@ -119,7 +119,7 @@ var mutations = []mutation{
 	{"Approx ignores falls", "striped/approx.go", " || lag <= -a.batch", "", "ApproxMatchesModel"},
 	{"Approx flushes plainly", "striped/approx.go", "a.estimate.Add(lag)", "cell.OwnerAdd(&a.estimate, lag)", "ApproxLosesNothing"},
 	{"Delete does not seal", "striped/map.go", "word.Swap(sealed)", "word.Load()", "DeleteTakesEachAddOnce"},
-	{"a total can look sealed", "striped/map.go", " && old+n != sealed", "", "MapMatchesModel"},
+	{"a total can look sealed", "striped/map.go", " && old+n != sealed", "", "HotKeyTakesAnyAmount"},
 	{"an add goes to a deleted base", "striped/map.go", "open := !c.cells.Closed()", "open := true", "DeleteTakesEachAddOnce|TurningHot"},
 	{"Map overflows on a stale miss", "internal/index/index.go", "_, e := ix.find(hash, key)\n\tunchanged := version%2 == 0 &&", "_, e := ix.find(hash, key)\nunchanged := true ||", "NoMoreThanMaxKeys ./striped"},
 	{"All meets a key twice", "internal/index/index.go", "e.inserted.Load() <= version", "version >= 0", "AllYields ./striped"},
@@ -141,7 +141,7 @@ var mutations = []mutation{
 	{"Pop leaves the value", "stack/stack.go", "*n = node[T]{}", "n.next = nil", "Collectable"},
 	{"Ps share a slab", "stack/slab.go", "own := &(*byP)[p]", "own := &(*byP)[0]", "ComesOutOnce"},
 
-	{"the holder is not pinned", "internal/wait/lock.go", "word|held) {\n", "word|held) {\nrt.Unpin()\nPause(1000)\nrt.Pin()\n", "NeverSetAside"},
+	{"the holder is not pinned", "internal/wait/lock.go", "word|held) {\n", "word|held) {\nrt.Unpin()\nfor range 4000 {}\nrt.Pin()\n", "NeverSetAside"},
 	{"the lock does not exclude", "internal/wait/lock.go", "if word&held != 0 {", "if false {", "LockExcludes"},
 
 	{"sleepers do not look again", "queue/gate.go", "if !t.ready(ahead) {", "if !t.ready(ahead) || true {", "hang:Races|PingPong"},
