@@ -46,14 +46,15 @@ func (m *Mutex) spin(owned *state) bool {
 			}
 			return true
 		}
-		if old.has(starving) || !parallel() {
+		if old.has(starving) {
 			return false
 		}
 		// Setting woken tells Unlock that it need not wake anyone.
 		if old.has(waiters) && !old.has(woken) && m.change(old, old.with(woken)) {
 			*owned = woken
 		}
-		if !backoff.Spin() {
+		paused := parallel() && backoff.Spin()
+		if !paused {
 			return false
 		}
 	}

@@ -36,12 +36,21 @@ func threeDigits(x float64) string {
 	return strconv.FormatFloat(x, 'f', max(0, 2-int(math.Log10(max(x, 1)))), 64)
 }
 
-// gain says how many times better ours is, or "~" if the intervals cannot tell.
+// gain says how many times better ours is, or "~" if the intervals cannot tell. If either
+// figure has not settled, it gives the range between the ends of their intervals.
 func gain(ours, peer figure) string {
 	if ours.overlaps(peer) {
 		return "~"
 	}
-	ratio := peer.median / ours.median
+	if ours.settled() && peer.settled() {
+		return times(peer.median / ours.median)
+	}
+	ourLow, ourHigh := ours.interval()
+	peerLow, peerHigh := peer.interval()
+	return times(peerLow/ourHigh) + "–" + times(peerHigh/ourLow)
+}
+
+func times(ratio float64) string {
 	switch {
 	case ratio < 1.095:
 		return fmt.Sprintf("%.2fx", ratio)

@@ -25,7 +25,7 @@ type build struct {
 }
 
 var (
-	neverSpin    = overlay.Edit{File: "../mutex/acquire.go", Old: "|| !parallel()", New: "|| true"}
+	neverSpin    = overlay.Edit{File: "../mutex/acquire.go", Old: "if old.has(starving) {", New: "if true {"}
 	neverHandOff = overlay.Edit{File: "../mutex/waiter.go", Old: "rt.Nanotime() >= w.starvesAt", New: "false"}
 )
 
