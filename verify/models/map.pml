@@ -81,7 +81,7 @@ proctype deleter() {
 		taken = taken + entry[e].base
 	:: else
 	fi;
-	finished++
+	atomic { e = 0; p = 0; rows = 0; finished++ }
 }
 
 proctype reader() {
@@ -98,11 +98,19 @@ proctype reader() {
 	sum = sum + entry[e].base;
 	assert(before <= sum && sum <= entry[e].total);
 deleted:
-	skip
+	atomic { e = 0; p = 0; rows = 0; word = 0; sum = 0; before = 0; finished++ }
 }
 
 init {
-	atomic { run adder(0); run adder(1); run deleter(); run deleter(); run reader() };
+	atomic {
+		run adder(0);
+		run adder(1);
+		run deleter();
+		if /* Both at once have too many states. */
+		:: run deleter()
+		:: run reader()
+		fi
+	};
 	finished == 4;
 	assert(taken + entry[slot].cell[0] + entry[slot].cell[1] + entry[slot].base == 2 * ADDS)
 }
