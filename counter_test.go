@@ -153,15 +153,23 @@ func TestSwapTakesEachAddOnce(t *testing.T) {
 	testkit.Equal(t, "lost adds", lost, 0)
 }
 
-func TestReadingsNeverFall(t *testing.T) {
-	var c atomiccounter.Int64
+// risingReads returns a function that reads c, and fails the test if c has fallen.
+func risingReads(t *testing.T, c *atomiccounter.Int64) (read func()) {
 	var last int64
-	defer testkit.InBackground(func() {
+	return func() {
 		now := c.Read()
 		if now < last {
 			t.Errorf("Read fell from %d to %d", last, now)
 		}
 		last = now
+	}
+}
+
+func TestReadingsNeverFall(t *testing.T) {
+	var c atomiccounter.Int64
+	read := risingReads(t, &c)
+	defer testkit.InBackground(func() {
+		read()
 		runtime.Gosched()
 	})()
 	testkit.Churn(t, 8, 300_000, func(int, int) { c.Inc() })

@@ -56,14 +56,7 @@ func TestSwapTakesEachLocalAddOnce(t *testing.T) {
 // A Close moves a count from a cell to the base. No Read may see both, or neither.
 func TestReadDoesNotStraddleAClose(t *testing.T) {
 	var c atomiccounter.Int64
-	var last int64
-	defer testkit.InBackground(func() {
-		now := c.Read()
-		if now < last {
-			t.Errorf("Read fell from %d to %d", last, now)
-		}
-		last = now
-	})()
+	defer testkit.InBackground(risingReads(t, &c))()
 	useHandles(t, &c)
 }
 

@@ -100,26 +100,39 @@ func raceCloseAndCancellation(t *testing.T) {
 	}
 }
 
-// A large value keeps the push at work after it has found the queue open.
-func raceCloseAndAPush(t *testing.T) {
+// A large value keeps a push at work after it has found the queue open.
+type large [4096]int
+
+// closeDuringPushes checks that consume pops every value that was pushed. It must
+// call took for each, which soon closes the queue.
+func closeDuringPushes(t *testing.T, consume func(q *queue.Queue[large], took func())) {
 	for round := range 300 {
-		q := queue.New[[4096]int](64)
+		q := queue.New[large](64)
 		var pushed, popped int
 		testkit.Parallel(2, func(i int) {
 			if i == 0 {
-				for p := q.Producer(); p.Push(background, [4096]int{}) == nil; {
+				for p := q.Producer(); p.Push(background, large{}) == nil; {
 					pushed++
 				}
 				return
 			}
-			for _, err := q.Pop(background); err == nil; _, err = q.Pop(background) {
-				if popped++; popped > round%4 {
+			consume(q, func() {
+				popped++
+				if popped > round%4 {
 					q.Close()
 				}
-			}
+			})
 		})
 		testkit.Equal(t, "values popped", popped, pushed)
 	}
+}
+
+func raceCloseAndAPush(t *testing.T) {
+	closeDuringPushes(t, func(q *queue.Queue[large], took func()) {
+		for _, err := q.Pop(background); err == nil; _, err = q.Pop(background) {
+			took()
+		}
+	})
 }
 
 // The push and the Close both fall between two of the consumer's steps.

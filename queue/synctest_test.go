@@ -61,7 +61,8 @@ func TestDeadlineEndsAWait(t *testing.T) {
 	})
 }
 
-func TestBlockedPushIsNotOvertaken(t *testing.T) {
+// withWokenPusher runs test when the only slot has just come free for a blocked Push of "patient".
+func withWokenPusher(t *testing.T, test func(*testing.T, *queue.Queue[string], *queue.Producer[string])) {
 	testkit.SetProcs(t, 1) // the woken pusher runs only when this goroutine waits
 	synctest.Test(t, func(t *testing.T) {
 		q := queue.New[string](1)
@@ -71,6 +72,12 @@ func TestBlockedPushIsNotOvertaken(t *testing.T) {
 		go p.Push(background, "patient")
 		synctest.Wait()
 		q.TryPop()
+		test(t, q, p)
+	})
+}
+
+func TestBlockedPushIsNotOvertaken(t *testing.T) {
+	withWokenPusher(t, func(t *testing.T, q *queue.Queue[string], p *queue.Producer[string]) {
 		testkit.Equal(t, "a newcomer's TryPush", p.TryPush("hasty"), queue.ErrFull)
 		v, _ := q.Pop(background)
 		testkit.Equal(t, "Pop", v, "patient")
@@ -78,15 +85,7 @@ func TestBlockedPushIsNotOvertaken(t *testing.T) {
 }
 
 func TestNewPushLeavesASlotForTheOldest(t *testing.T) {
-	testkit.SetProcs(t, 1)
-	synctest.Test(t, func(t *testing.T) {
-		q := queue.New[string](1)
-		defer q.Close()
-		p := q.Producer()
-		p.TryPush("first")
-		go p.Push(background, "patient")
-		synctest.Wait()
-		q.TryPop()
+	withWokenPusher(t, func(t *testing.T, _ *queue.Queue[string], p *queue.Producer[string]) {
 		ctx, cancel := context.WithTimeout(background, time.Second)
 		defer cancel()
 		testkit.Equal(t, "a newcomer's Push", p.Push(ctx, "hasty"), context.DeadlineExceeded)

@@ -73,29 +73,14 @@ func TestDrained(t *testing.T) {
 	testkit.Equal(t, "closed and empty", q.Drained(), true)
 }
 
-// A large value keeps a push at work after it has found the queue open.
 func TestPollerMissesNoValue(t *testing.T) {
-	for round := range 300 {
-		q := queue.New[[4096]int](64)
-		var pushed, popped int
-		testkit.Parallel(2, func(i int) {
-			if i == 0 {
-				for p := q.Producer(); p.Push(background, [4096]int{}) == nil; {
-					pushed++
-				}
-				return
+	closeDuringPushes(t, func(q *queue.Queue[large], took func()) {
+		for !q.Drained() {
+			if _, ok := q.TryPop(); ok {
+				took()
+			} else {
+				runtime.Gosched()
 			}
-			for !q.Drained() {
-				if _, ok := q.TryPop(); ok {
-					popped++
-				} else {
-					runtime.Gosched()
-				}
-				if popped > round%4 {
-					q.Close()
-				}
-			}
-		})
-		testkit.Equal(t, "values popped", popped, pushed)
-	}
+		}
+	})
 }
