@@ -48,8 +48,7 @@ type family struct {
 
 // A member is a histogram, a sketch, or a Vec of either.
 type member struct {
-	metric     any  // the user's pointer
-	keyed      bool // it is a Vec
+	metric     any // the user's pointer
 	attributes attribute.Set
 	appendTo   func(*points)
 }
@@ -77,7 +76,7 @@ func (p *Producer) Sketch(s *striped.Sketch, opts Opts) error {
 
 func (p *Producer) add(metric any, opts Opts, exponential bool, appendTo func(*points)) error {
 	attributes := opts.attributes()
-	m := member{metric, isVec(metric), attributes, appendTo}
+	m := member{metric, attributes, appendTo}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	f := p.family(opts, exponential)
@@ -93,12 +92,12 @@ func (p *Producer) add(metric any, opts Opts, exponential bool, appendTo func(*p
 	}
 	f.taken[attributes.Equivalent()] = true
 	f.members = append(f.members, m)
-	f.keyed = f.keyed || m.keyed
+	f.keyed = f.keyed || m.isVec()
 	return nil
 }
 
-func isVec(metric any) bool {
-	switch metric.(type) {
+func (m member) isVec() bool {
+	switch m.metric.(type) {
 	case *striped.Histogram, *striped.Sketch:
 		return false
 	}
@@ -108,7 +107,7 @@ func isVec(metric any) bool {
 // couldRepeat reports whether a key's attributes could make one member's point look like
 // another's. They cannot if the constant ones have the same names, which keys may not use.
 func (f *family) couldRepeat(m member) bool {
-	if !f.keyed && !m.keyed {
+	if !f.keyed && !m.isVec() {
 		return false
 	}
 	sameName := func(a, b attribute.KeyValue) bool { return a.Key == b.Key }
