@@ -64,11 +64,13 @@ func (s SketchSnapshot) check() error {
 	if !(s.Min <= s.Max) {
 		return fmt.Errorf("min %v and max %v", s.Min, s.Max)
 	}
+	firstIndex := indexOf(math.SmallestNonzeroFloat64, s.Scale)
+	lastIndex := indexOf(math.MaxFloat64, s.Scale)
 	count := s.Zero
 	for _, buckets := range [][]SketchBucket{s.Positive, s.Negative} {
-		lowest := indexOf(math.SmallestNonzeroFloat64, s.Scale)
+		lowest := firstIndex
 		for _, bucket := range buckets {
-			if bucket.Index < lowest || bucket.Index > indexOf(math.MaxFloat64, s.Scale) {
+			if bucket.Index < lowest || bucket.Index > lastIndex {
 				return fmt.Errorf("index %d, which is out of order or of range", bucket.Index)
 			}
 			if bucket.Count == 0 {
