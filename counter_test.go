@@ -10,8 +10,8 @@ import (
 	"unsafe"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
 
 var addedBeforeMain = func() *atomiccounter.Int64 {

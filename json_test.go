@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/atomiccounter/atomiccounter"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 )
 
 func TestJSONRoundTrips(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/atomiccounter/atomiccounter"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 )
 
 func TestLocalAddsAreOrdinaryAdds(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomiccounter/atomiccounter/internal/layout/probe"
+	"github.com/atomiccounter/atomiccounter/internal/dev/probe"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
 
 var matrix = flag.Bool("matrix", false, "check the offsets of every admitted toolchain and target")

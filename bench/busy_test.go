@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/atomiccounter/atomiccounter/internal/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
 	"github.com/atomiccounter/atomiccounter/mutex"
 	"github.com/atomiccounter/atomiccounter/queue"
 	"github.com/atomiccounter/atomiccounter/stack"

@@ -11,8 +11,8 @@ import (
 	"github.com/puzpuzpuz/xsync/v4"
 
 	"github.com/atomiccounter/atomiccounter"
-	"github.com/atomiccounter/atomiccounter/internal/benchkit"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 )
 
 var goroutineCounts = []int{1, 16, 2000}

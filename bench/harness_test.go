@@ -10,9 +10,9 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/atomiccounter/atomiccounter/internal/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/puzpuzpuz/xsync/v4"
 
 	"github.com/atomiccounter/atomiccounter"
-	"github.com/atomiccounter/atomiccounter/internal/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
 	"github.com/atomiccounter/atomiccounter/queue"
 	"github.com/atomiccounter/atomiccounter/stack"
 	"github.com/atomiccounter/atomiccounter/striped"

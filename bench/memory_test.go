@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/atomiccounter/atomiccounter"
-	"github.com/atomiccounter/atomiccounter/internal/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 

@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/atomiccounter/atomiccounter/internal/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
 	"github.com/atomiccounter/atomiccounter/mutex"
 )
 

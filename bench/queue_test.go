@@ -12,8 +12,8 @@ import (
 
 	"github.com/puzpuzpuz/xsync/v4"
 
-	"github.com/atomiccounter/atomiccounter/internal/benchkit"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/queue"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/atomiccounter/atomiccounter/internal/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 

@@ -15,7 +15,7 @@ import (
 	sdk "go.opentelemetry.io/otel/sdk/metric"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/atomiccounter/atomiccounter/internal/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/striped"
 )

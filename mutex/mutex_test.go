@@ -12,7 +12,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
 
 // How long a waiter seems to have waited.

@@ -16,7 +16,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 
 	"github.com/atomiccounter/atomiccounter"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/promcounter"
 	"github.com/atomiccounter/atomiccounter/striped"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/internal/wait"
 	"github.com/atomiccounter/atomiccounter/queue"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"weak"
 
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/stack"
 )
 

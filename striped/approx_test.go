@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
 
 // memory is every byte of a value that a write could reach.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomiccounter/atomiccounter/internal/overlay"
+	"github.com/atomiccounter/atomiccounter/internal/dev/overlay"
 )
 
 // The Playground's clock moves only while every goroutine is blocked.

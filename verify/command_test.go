@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomiccounter/atomiccounter/internal/overlay"
+	"github.com/atomiccounter/atomiccounter/internal/dev/overlay"
 )
 
 // command splits line at spaces, and takes leading NAME=value words for the

@@ -13,7 +13,7 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
-	"github.com/atomiccounter/atomiccounter/internal/overlay"
+	"github.com/atomiccounter/atomiccounter/internal/dev/overlay"
 )
 
 // A build is one test binary.

@@ -1,6 +1,6 @@
 package main
 
-import "github.com/atomiccounter/atomiccounter/internal/benchkit"
+import "github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
 
 // A contest is one operation, done several ways. The first way is ours.
 type contest struct {

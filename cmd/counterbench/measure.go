@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/atomiccounter/atomiccounter/internal/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
 )
 
 type result struct {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 )
 
 func check(t *testing.T, err error) {

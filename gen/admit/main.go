@@ -20,7 +20,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/atomiccounter/atomiccounter/internal/layout/probe"
+	"github.com/atomiccounter/atomiccounter/internal/dev/probe"
 )
 
 const (

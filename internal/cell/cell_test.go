@@ -7,8 +7,8 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
 )
 
 func TestMain(m *testing.M) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 )
 
 func TestLockExcludes(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/verify/workload"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/atomiccounter/atomiccounter"
-	"github.com/atomiccounter/atomiccounter/internal/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 )
 
 // An exercise uses one type. Many goroutines call write, and others drain.
