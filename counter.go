@@ -14,12 +14,12 @@ import (
 // It starts as one shared word, and takes a cell for each P once it is added to
 // often. The zero value is a counter at zero.
 //
-// Like an atomic.Int64, an Int64 should
-// not be copied, and go vet reports copies. Reset it with Set: assigning to a
-// counter that is in use is a data race, and can disconnect it for good.
+// Like an atomic.Int64, an Int64 should not be copied, and go vet reports copies.
+// Reset it with Set: assigning to a counter that is in use is a data race, and
+// later adds may then never show in a Read.
 type Int64 struct {
-	// top caches the tallest of shared's columns. Any adder may store it, and
-	// any column will do. It is one word, so that even a racing copy cannot
+	// top caches the tallest of shared's columns. Any adder may store it, and a
+	// stale one is still a column of this counter. It is one word, so that even a racing copy cannot
 	// pair one column's address with another's height.
 	top atomic.Pointer[cell.Column[atomic.Int64]]
 
@@ -62,7 +62,8 @@ func (c *Int64) Read() int64 {
 	if s == nil {
 		return 0
 	}
-	// An old base with cells from after a Swap would count adds on both sides.
+	// The sum is valid only if no Swap overlapped it: the base from before a Swap and
+	// the cells from after it add up to a value that means nothing.
 	if generation := s.generation.Load(); generation%2 == 0 {
 		value := s.base.Load()
 		for word := range s.cells.All() { // s.sum would not inline
@@ -102,8 +103,8 @@ func (s *state) endChange() {
 	s.cells.UnlockAfterScan()
 }
 
-// readLocked is Read for one that met a Swap. It waits instead of retrying, so
-// a stream of Swaps cannot starve it.
+// readLocked is for a Read that overlapped a Swap. It takes the lock instead of
+// retrying, so a stream of Swaps cannot starve it.
 func (s *state) readLocked() int64 {
 	s.cells.Lock()
 	defer s.cells.UnlockAfterScan()

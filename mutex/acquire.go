@@ -66,8 +66,9 @@ func parallel() bool {
 	return runtime.NumCPU() > 1 && (rt.ProcID() > 0 || rt.CanSpin() || runtime.GOMAXPROCS(0) > 1)
 }
 
-// checkOnWaiters is for a spinner that has won. While spinners take turns, no
-// waiter is woken, so none could see for itself that it starves.
+// checkOnWaiters enters starvation mode if the oldest waiter has run out of patience. A
+// spinner calls it on taking the lock. While spinners pass the lock among themselves, no
+// waiter is woken, so no waiter could notice that it has waited too long.
 func (m *Mutex) checkOnWaiters() {
 	m.guard.Lock()
 	if m.queue.starves() {
@@ -140,7 +141,7 @@ func (m *Mutex) giveUp(w *waiter) {
 	}
 }
 
-// unlockGuard also renews Lock's guess.
+// unlockGuard unlocks the guard, and caches the state in it for Lock.
 func (m *Mutex) unlockGuard() {
 	guess := m.load().without(locked | starving)
 	m.guard.UnlockWithNote(uint32(guess))

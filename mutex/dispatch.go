@@ -18,7 +18,7 @@ func (m *Mutex) serveFirst() (*waiter, uint32) {
 	for {
 		old := m.load()
 		if !old.needsDispatch() {
-			if starves { // or a newcomer could get in ahead of every dispatch
+			if starves { // otherwise newcomers could take the lock before every dispatch
 				m.beginStarvation()
 			}
 			return nil, queued

@@ -25,13 +25,15 @@ import (
 // The zero value is unlocked. A Mutex must not be copied, or overwritten while
 // any call, even an Unlock, is running.
 type Mutex struct {
-	// This is a state, and atomic. atomic.Uint32's methods would stop Lock inlining.
+	// This holds a state, and is only accessed atomically. It is a plain uint32 because
+	// atomic.Uint32's methods would stop Lock inlining.
 	state uint32
 
-	// guard locks the queue. Its note is a guess at what the state is while the
-	// mutex is free, which lets Lock succeed while others wait. Any guess is safe.
-	// Loading the state itself would stall behind the last Unlock, for a tenth of
-	// the uncontended time.
+	// guard locks the queue. Its spare bits cache the state as of the guard's last unlock,
+	// without locked and starving. Lock uses that as the expected value of its
+	// compare-and-swap, so it can succeed while others wait. A stale value only sends Lock
+	// to its slow path. Loading the state itself would stall behind the last Unlock, and
+	// add a tenth to the uncontended time.
 	guard wait.Lock
 	queue queue
 }

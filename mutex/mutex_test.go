@@ -184,13 +184,20 @@ func TestThousandsOfWaiters(t *testing.T) {
 func TestWaitsAppearInTheBlockProfile(t *testing.T) {
 	runtime.SetBlockProfileRate(1)
 	defer runtime.SetBlockProfileRate(0)
-	var m Mutex
-	m.Lock()
-	time.AfterFunc(50*time.Millisecond, m.Unlock)
-	m.Lock()
-	var profile strings.Builder
-	pprof.Lookup("block").WriteTo(&profile, 1)
-	testkit.Equal(t, "the profile names Lock", strings.Contains(profile.String(), "mutex.(*Mutex).Lock"), true)
+	testkit.Eventually(t, "the profile names Lock", func() bool {
+		m := lockedMutex()
+		go func() {
+			for m.load().waiting() == 0 {
+				runtime.Gosched()
+			}
+			time.Sleep(time.Millisecond) // a waiter is counted just before it sleeps
+			m.Unlock()
+		}()
+		m.Lock()
+		var profile strings.Builder
+		pprof.Lookup("block").WriteTo(&profile, 1)
+		return strings.Contains(profile.String(), "mutex.(*Mutex).Lock")
+	})
 }
 
 func TestWaitersParkWhileTheHolderIsAway(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/atomiccounter/atomiccounter/internal/export"
-	"github.com/atomiccounter/atomiccounter/internal/series"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -29,12 +28,12 @@ func Map[K comparable](meter metric.Meter, m *striped.Map[K], opts Opts, labels 
 	}
 	keys := make([]attribute.Key, len(labels))
 	for i, label := range labels {
-		keys[i] = attribute.Key(series.Valid(label))
+		keys[i] = attribute.Key(export.Valid(label))
 		if opts.reserves(keys[i]) || slices.Contains(keys[:i], keys[i]) {
 			return nil, opts.wrap(fmt.Errorf("label %q is empty, reserved or repeated", label))
 		}
 	}
-	err = series.Check(m.All(), len(labels), values)
+	err = export.CheckValues(m.All(), len(labels), values)
 	if err != nil {
 		return nil, opts.wrap(err)
 	}
@@ -42,7 +41,7 @@ func Map[K comparable](meter metric.Meter, m *striped.Map[K], opts Opts, labels 
 	var texts []string // a stream labels one key at a time
 	label := func(list []attribute.KeyValue, key K) ([]attribute.KeyValue, error) {
 		var err error
-		texts, err = series.AppendValues(texts[:0], key, len(keys), values)
+		texts, err = export.AppendValues(texts[:0], key, len(keys), values)
 		for i, text := range texts {
 			list = append(list, keys[i].String(text))
 		}

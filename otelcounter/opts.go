@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/atomiccounter/atomiccounter/internal/series"
+	"github.com/atomiccounter/atomiccounter/internal/export"
 )
 
 // Opts describes an instrument. Only Name is required.
@@ -62,22 +62,22 @@ func (o Opts) check(isNil, mayCount bool) error {
 // cleaned returns a copy of o that shares no slice with it, and has only valid
 // UTF-8: one bad string would make an exporter's whole message fail to marshal.
 func (o Opts) cleaned() Opts {
-	o.Description = series.Valid(o.Description)
-	o.Unit = series.Valid(o.Unit)
+	o.Description = export.Valid(o.Description)
+	o.Unit = export.Valid(o.Unit)
 	o.Attributes = appendValid(nil, o.Attributes)
 	return o
 }
 
 func appendValid(list, attributes []attribute.KeyValue) []attribute.KeyValue {
 	for _, kv := range attributes {
-		kv.Key = attribute.Key(series.Valid(string(kv.Key)))
+		kv.Key = attribute.Key(export.Valid(string(kv.Key)))
 		switch kv.Value.Type() {
 		case attribute.STRING:
-			kv.Value = attribute.StringValue(series.Valid(kv.Value.AsString()))
+			kv.Value = attribute.StringValue(export.Valid(kv.Value.AsString()))
 		case attribute.STRINGSLICE:
 			texts := kv.Value.AsStringSlice()
 			for i := range texts {
-				texts[i] = series.Valid(texts[i])
+				texts[i] = export.Valid(texts[i])
 			}
 			kv.Value = attribute.StringSliceValue(texts)
 		}

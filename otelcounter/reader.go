@@ -9,9 +9,10 @@ import (
 
 // readerOf identifies the SDK reader that a callback is running for.
 //
-// Each reader needs a ledger of its own. The SDK takes a delta from the last value
-// that this reader saw, so a series that went and came back between two of its
-// collections must carry on for it, and start afresh for a reader that saw it go.
+// Each reader needs a ledger of its own, because the SDK computes a delta from the last
+// value that the same reader saw. Suppose that a series goes and comes back. For a reader
+// that did not collect meanwhile, it must continue from its old value. For a reader that
+// saw it go, it must start from zero.
 //
 // The API does not say which reader is collecting, but the SDK's observer points
 // to its pipeline, behind a wrapper if the meter is the global one. For any other

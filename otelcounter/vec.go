@@ -11,7 +11,6 @@ import (
 
 	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/internal/export"
-	"github.com/atomiccounter/atomiccounter/internal/series"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -103,12 +102,12 @@ func vecSource[K comparable, M, F any](v *striped.Vec[K, M], field func(*M) *F, 
 func labelWith[K comparable](opts Opts, attributes func(K) []attribute.KeyValue) labeller[K] {
 	opts = opts.cleaned()
 	return func(list []attribute.KeyValue, key K) ([]attribute.KeyValue, error) {
-		own, err := series.Call(attributes, key)
+		own, err := export.Call(attributes, key)
 		list = appendValid(list, own)
 		slices.SortFunc(list, func(a, b attribute.KeyValue) int { return cmp.Compare(a.Key, b.Key) })
 		for i, kv := range list {
 			if opts.reserves(kv.Key) || i > 0 && kv.Key == list[i-1].Key {
-				err = fmt.Errorf("key %.100q: attribute %.100q is empty, reserved or repeated", series.Name(key), kv.Key)
+				err = export.KeyError(key, fmt.Errorf("attribute %.100q is empty, reserved or repeated", kv.Key))
 			}
 		}
 		return list, err

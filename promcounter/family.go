@@ -9,7 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/atomiccounter/atomiccounter/internal/series"
+	"github.com/atomiccounter/atomiccounter/internal/export"
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 )
 
@@ -56,7 +56,7 @@ func (f family) name() string { return prometheus.BuildFQName(f.Namespace, f.Sub
 // desc has the client's own constructor make the description, so that it carries
 // every option that this version of the client has.
 func (f family) desc(labels []string) *prometheus.Desc {
-	f.Help = series.Valid(f.Help)
+	f.Help = export.Valid(f.Help)
 	f.dropUnitUnlessInName()
 	return encode.DescOf(prometheus.NewGaugeVec(prometheus.GaugeOpts(f.Opts), slices.Clone(labels)))
 }

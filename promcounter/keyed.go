@@ -10,7 +10,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/atomiccounter/atomiccounter/internal/export"
-	"github.com/atomiccounter/atomiccounter/internal/series"
 )
 
 // A keyed collects a family with a series for each key, and its overflow family.
@@ -104,7 +103,7 @@ func (k *keyed[K, V]) readKeys() (sorted []*keyedRow[K, V], mistake error) {
 			continue
 		}
 		var err error
-		text, err = series.AppendValues(text, r.Of.Key, width, k.values)
+		text, err = export.AppendValues(text, r.Of.Key, width, k.values)
 		if err != nil {
 			mistake = err
 			k.ledger.Record(r.Of, r.Value, nil, nil)
@@ -128,7 +127,7 @@ func (k *keyed[K, V]) recordShared(sorted []*keyedRow[K, V]) []row[V] {
 	for i, r := range sorted {
 		id = export.AppendID(id[:0], r.labelValues...)
 		likeNext := i+1 < len(sorted) && slices.Equal(r.labelValues, sorted[i+1].labelValues)
-		hasAccount := k.ledger.Has(id) // as it has for the last of several
+		hasAccount := k.ledger.Has(id) // true for the last key of a shared series, since the first opened it
 		if likeNext || hasAccount || k.ledger.Knows(r.of.Key) {
 			k.ledger.Record(r.of, r.value, id, func() []string { return slices.Clone(r.labelValues) })
 		} else {

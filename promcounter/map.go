@@ -4,7 +4,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/atomiccounter/atomiccounter/internal/export"
-	"github.com/atomiccounter/atomiccounter/internal/series"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -22,7 +21,7 @@ func Map[K comparable, O Opts](m *striped.Map[K], opts O, labels []string, value
 	if m == nil {
 		return f.invalid(errNil)
 	}
-	err := series.Check(m.All(), len(labels), values)
+	err := export.CheckValues(m.All(), len(labels), values)
 	if err != nil {
 		return f.invalid(err)
 	}

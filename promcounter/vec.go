@@ -8,7 +8,6 @@ import (
 
 	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/internal/export"
-	"github.com/atomiccounter/atomiccounter/internal/series"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -40,7 +39,7 @@ func Field[K comparable, M any, F Metric, O VecOpts](v *striped.Vec[K, M], field
 	if err != nil {
 		return f.invalid(err)
 	}
-	err = series.Check(export.Keys(v.All()), len(labels), values)
+	err = export.CheckValues(v.All(), len(labels), values)
 	if err != nil {
 		return f.invalid(err)
 	}

@@ -40,8 +40,8 @@ func (s *shard[T]) init(capacity int, closed *atomic.Bool, consumers *gate, pool
 	s.segments.init(pool)
 }
 
-// A courtesy is the most slots that a push leaves free for sleeping pushers, one
-// for each, so that none of them starves.
+// A push leaves one slot free for each sleeping pusher, so that none of them starves.
+// Its courtesy is the most slots that it will leave.
 type courtesy uint64
 
 const (
@@ -159,7 +159,8 @@ func (s *shard[T]) pop(done <-chan struct{}, dst []T, limit uint64) (taken int) 
 	return taken
 }
 
-// len can err high while others are at work, but not past the capacity.
+// len returns the number of values. Beside concurrent calls it can be too high, but is
+// never above the capacity.
 func (s *shard[T]) len() uint64 {
 	head := s.head.position()
 	return min(s.tail.position()-head, s.capacity)

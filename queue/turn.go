@@ -67,9 +67,9 @@ func (q *Queue[T]) take(done <-chan struct{}, dst []T) int {
 // takeInNewTurns goes round the shards at most once, until dst is full. It leaves
 // the last turn that it began in own.
 //
-// If another consumer moves the rotation first, it pauses and gives up. Turns must be
-// very short for two to meet, and then the rival does more alone than both would while
-// they passed every shard's cache lines back and forth.
+// If another consumer moves the rotation first, it pauses and gives up. Two consumers
+// collide here only when turns are very short. One consumer alone is then faster than two
+// that pass every shard's cache lines back and forth.
 func (q *Queue[T]) takeInNewTurns(done <-chan struct{}, dst []T, own *atomic.Uint64) (taken int) {
 	rotation := q.rotation.Load()
 	for i := range shardsFrom(rotation, q.inUse.Load()) {
@@ -97,8 +97,8 @@ func (q *Queue[T]) takeInNewTurns(done <-chan struct{}, dst []T, own *atomic.Uin
 
 // turnLimit returns where a turn of at most length values would end.
 //
-// At the heels of a busy pusher, both would pay a cache miss for every value. So
-// it first gives such a pusher a moment to get ahead.
+// A consumer that pops each value just after it is pushed costs both sides a cache miss
+// for every value. So if a push is under way in a nearly empty shard, it first pauses.
 func (s *shard[T]) turnLimit(length uint64) uint64 {
 	head := s.head.position()
 	tail, atRest := s.tail.look()

@@ -1,35 +1,27 @@
 package striped
 
 import (
-	"slices"
+	"fmt"
 
-	"github.com/atomiccounter/atomiccounter/internal/cell"
-	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
+	"github.com/atomiccounter/atomiccounter/internal/floatsum"
+	"github.com/atomiccounter/atomiccounter/internal/tally"
 )
 
 // A Histogram counts observations in buckets, and sums them. As in Prometheus,
 // a bucket takes the values up to and including its bound, and a last bucket
 // takes the rest, NaN included. Make one with [NewHistogram].
-type Histogram struct {
-	// Each cell is followed by its buckets, and its latch covers them too. They
-	// only rise: Drain subtracts them from the base's, which wrap below zero.
-	cells   cell.Set[sumCell]
-	locator *locator
-
-	// These are the base, and written under the lock.
-	buckets []cell.Word
-	sum     sumWords
-}
+type Histogram tally.Histogram
 
 // NewHistogram returns an empty histogram with a copy of bounds. There must be
 // 1 to 4096 of them, in strictly rising order and finite, though the last may
 // be +Inf, which changes nothing.
 func NewHistogram(bounds []float64) (*Histogram, error) {
-	bounds, err := finiteBounds(bounds)
+	bounds, err := buckets.FiniteBounds(bounds)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("striped: %w", err)
 	}
-	return &Histogram{locator: newLocator(bounds), buckets: make([]cell.Word, len(bounds)+1)}, nil
+	return histogramWith(buckets.NewLocator(bounds)), nil
 }
 
 // MustHistogram is NewHistogram for bounds that are known to be right. It panics
@@ -44,107 +36,62 @@ func MustHistogram(bounds []float64) *Histogram {
 
 // New returns an empty histogram that shares h's bounds. As a method value, it
 // suits [NewVec].
-func (h *Histogram) New() *Histogram {
-	h.check()
-	return &Histogram{locator: h.locator, buckets: make([]cell.Word, len(h.buckets))}
+func (h *Histogram) New() *Histogram { return histogramWith((*tally.Histogram)(h).Locator()) }
+
+func histogramWith(locator *buckets.Locator) *Histogram {
+	h := new(tally.Histogram)
+	h.Init(locator)
+	return (*Histogram)(h)
 }
 
 // Observe records v.
-func (h *Histogram) Observe(v float64) { h.observe(v, v, 1) }
+func (h *Histogram) Observe(v float64) { (*tally.Histogram)(h).Observe(v, v, 1) }
 
 // ObserveN records v, n times.
 func (h *Histogram) ObserveN(v float64, n uint64) {
-	h.check()
+	var sum float64
 	if n > 0 { // or an infinite v would make the sum NaN
-		h.observe(v, v*float64(n), n)
+		sum = v * float64(n)
 	}
-}
-
-// observe records n observations of v, whose sum is given.
-func (h *Histogram) observe(v, sum float64, n uint64) {
-	h.check()
-	bucket := h.locator.search(h.locator.slot(v), v)
-	own := h.cells.Tallest().Find(rt.Pin())
-	if own != nil && !own.Marked() {
-		if next := own.sum.own().plus(sum); next.fits() {
-			write := own.Begin()
-			cell.ExtraAt(own, bucket).Add(n)
-			own.sum.store(next)
-			own.End(write)
-			rt.Unpin()
-			return
-		}
-	}
-	rt.Unpin()
-	if v != v { // NaN never fits in a cell
-		bucket = len(h.buckets) - 1
-	}
-	h.observeInBase(bucket, sum, n)
-}
-
-func (h *Histogram) observeInBase(bucket int, sum float64, n uint64) {
-	h.cells.Lock()
-	h.buckets[bucket].Add(n)
-	h.sum.add(sum)
-	if own := h.cells.Own(); own != nil {
-		own.settle()
-	}
-	h.cells.Unlock()
-	h.cells.Warm(len(h.buckets))
+	(*tally.Histogram)(h).Observe(v, sum, n)
 }
 
 // Read returns what has been observed since the last Drain. The count, sum and
 // buckets describe the same observations.
-func (h *Histogram) Read() Snapshot { return h.collect(leave) }
+func (h *Histogram) Read() Snapshot { return Snapshot((*tally.Histogram)(h).Collect(tally.Leave)) }
 
 // Drain is Read, and empties the histogram. Each observation goes to exactly
 // one Drain.
-func (h *Histogram) Drain() Snapshot { return h.collect(take) }
+func (h *Histogram) Drain() Snapshot { return Snapshot((*tally.Histogram)(h).Collect(tally.Take)) }
 
-func (h *Histogram) collect(how access) Snapshot {
-	h.check()
-	n := len(h.buckets)
-	s := Snapshot{Bounds: append([]float64{}, h.locator.bounds[:n-1]...), Buckets: make([]uint64, n)}
-	var onStack [64]uint64
-	copied := slices.Grow(onStack[:0], n)[:n]
-
-	h.cells.Lock()
-	var sum exactSum
-	sum.addCompensated(h.sum.own())
-	for c := range h.cells.All() {
-		if c.Unused() {
-			continue
-		}
-		var copiedSum compensated
-		c.Copy(func() {
-			copiedSum = c.sum.load()
-			for i := range copied {
-				copied[i] = cell.ExtraAt(c, i).Load()
-			}
-		})
-		sum.addCompensated(c.part(copiedSum, how))
-		for i, count := range copied {
-			s.Buckets[i] += count
-		}
+// LinearBounds returns count bounds for a [Histogram]: start, start+width, and
+// so on. It works in decimal, so three steps of 0.1 give 0.3. It panics unless
+// start is finite, width is finite and positive, and count is from 1 to 4096.
+func LinearBounds(start, width float64, count int) []float64 {
+	if !(width > 0 && floatsum.IsFinite(width) && floatsum.IsFinite(start)) {
+		panic(fmt.Sprintf("striped: LinearBounds: start is %v and width is %v, want both finite and a width of more than 0", start, width))
 	}
-	for i := range h.buckets {
-		s.Buckets[i] += h.buckets[i].Own()
-		s.Count += s.Buckets[i]
-		if how == take {
-			h.buckets[i].Add(-s.Buckets[i])
-		}
-	}
-	if how == take {
-		h.sum.store(compensated{})
-	}
-	h.cells.UnlockAfterScan()
-
-	s.Sum = sum.rounded()
-	return s
+	bounds := makeBounds(count)
+	buckets.FillLinear(bounds, start, width)
+	return bounds
 }
 
-func (h *Histogram) check() {
-	if h.locator == nil {
-		panic("striped: a Histogram must be made by NewHistogram")
+// ExponentialBounds returns count bounds for a [Histogram]: start, start×factor,
+// and so on. It works in decimal, so 1e-6 times 10 twice gives 1e-4. It panics
+// unless start and factor are finite, start is positive, factor is more than 1
+// and count is from 1 to 4096.
+func ExponentialBounds(start, factor float64, count int) []float64 {
+	if !(start > 0 && factor > 1 && floatsum.IsFinite(start) && floatsum.IsFinite(factor)) {
+		panic(fmt.Sprintf("striped: ExponentialBounds: start is %v and factor %v, want finite numbers of more than 0 and 1", start, factor))
 	}
+	bounds := makeBounds(count)
+	buckets.FillExponential(bounds, start, factor)
+	return bounds
+}
+
+func makeBounds(count int) []float64 {
+	if count < 1 || count > buckets.MaxBounds {
+		panic(fmt.Sprintf("striped: count of bounds is %d, want 1 to %d", count, buckets.MaxBounds))
+	}
+	return make([]float64, count)
 }

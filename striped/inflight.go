@@ -17,8 +17,9 @@ import (
 type InFlight struct {
 	cells cell.Set[[2]atomic.Int64] // how much has begun and ended; both only rise
 
-	// While there are readers, writers leave the cells still and use the base.
-	// A reader that is descheduled between its sums then finds them in step.
+	// While there are readers, writers use the base and leave the cells unchanged.
+	// Otherwise a reader that was descheduled between summing the ends and summing
+	// the beginnings would count all the work that began meanwhile.
 	readers atomic.Int32
 	base    atomic.Int64 // begun less ended
 }
@@ -59,7 +60,7 @@ func (g *InFlight) Read() int64 {
 	defer g.readers.Add(-1)
 
 	// In this order, any end that is counted has its beginning counted too. Each sum
-	// looks for cells afresh, since the first may come between them.
+	// loads the columns again, since the value may turn hot between the two.
 	n := -g.sum(ended)
 	n += g.base.Load()
 	return n + g.sum(begun)

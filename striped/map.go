@@ -24,9 +24,10 @@ type Map[K comparable] struct {
 
 // A keyCounter is one key's total: the base plus every cell.
 //
-// Delete unlinks the key, closes the set and then seals each cell. An adder that
-// still holds the counter either gets in first, or looks the key up again. A sealed
-// cell would be lost under a plain store, so even its owner compares and swaps.
+// Delete unlinks the key, closes the set and then swaps the value sealed into each cell.
+// An adder that still holds the counter either adds before that, and is in Delete's total,
+// or sees the seal and looks the key up again. A plain store could overwrite the seal, so
+// even a cell's owner uses compare-and-swap.
 type keyCounter struct {
 	cells cell.Set[atomic.Int64]
 	base  cell.Word // written under the lock, until the set is closed

@@ -1,5 +1,7 @@
 package striped
 
+import "github.com/atomiccounter/atomiccounter/internal/tally"
+
 // A Max is the largest of the values that it has observed. The zero value has
 // observed none.
 type Max struct{ peak peak }
@@ -15,8 +17,8 @@ func (m *Max) Observe(v int64) {
 
 // Read returns the largest value since the last Drain, or 0 and false if there
 // was none.
-func (m *Max) Read() (int64, bool) { return m.peak.collect(maxMask, leave) }
+func (m *Max) Read() (int64, bool) { return m.peak.collect(maxMask, tally.Leave) }
 
 // Drain is Read, and starts afresh. A concurrent Observe counts either in the
 // result or toward the next.
-func (m *Max) Drain() (int64, bool) { return m.peak.collect(maxMask, take) }
+func (m *Max) Drain() (int64, bool) { return m.peak.collect(maxMask, tally.Take) }

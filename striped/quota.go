@@ -107,7 +107,8 @@ func (q *Quota) Release(n int64) {
 	}
 }
 
-// releaseLocked is for a Release that may have seen half of a SetLimit.
+// releaseLocked retries a Release that the pool refused. A SetLimit under way may have
+// changed the pool and not yet the limit, which makes a valid release look too large.
 func (q *Quota) releaseLocked(n int64) bool {
 	q.lock.Lock()
 	defer q.lock.Unlock()

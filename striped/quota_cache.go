@@ -40,10 +40,13 @@ const (
 	missedRelease
 )
 
-// unitsAfter returns what a cache of the given size should start with, after the
-// pool has served a call for n units. It leaves room for the call that undoes
-// that one. Within that, full is best: the fuller the caches, the more refusals
-// need no look in them. Only a P that has overflowed its cache starts low.
+// unitsAfter returns how many units a cache of the given size should start with, after
+// the pool has served a call for n units.
+//
+// After a grant, the cache leaves room for the release that will follow. It is otherwise
+// filled, because TryAcquire can refuse without closing the caches only if a request would
+// not fit even were they full. The exception is a cache that was too full for a release:
+// its P gives back more than it takes, so it starts nearly empty.
 func (c *unitCache) unitsAfter(kind miss, n, size int64) int64 {
 	switch {
 	case kind == missedGrant:
@@ -55,9 +58,9 @@ func (c *unitCache) unitsAfter(kind miss, n, size int64) int64 {
 	}
 }
 
-// restCalls is how many calls the pool serves alone once the caches have been
-// closed, or found not worth opening. It spreads the cost of closing them thinly,
-// even if every other request needs that.
+// restCalls is how many calls the pool serves alone once the caches have been closed, or
+// found not worth opening. Closing visits every cache. Without this rest, a workload in
+// which every other request closes them would pay for that each time.
 const restCalls = 1024
 
 // openCache gives the caller's P a fresh cache, if one would serve two calls for
@@ -89,8 +92,8 @@ func (q *Quota) openCache(n int64, kind miss) {
 	}
 }
 
-// closeCaches moves every cached unit to the pool. A closed cache takes no
-// release, so none can hide behind the sweep. The caller has called beginMove.
+// closeCaches moves every cached unit to the pool. A closed cache accepts no release,
+// so when this returns the pool has every free unit. The caller has called beginMove.
 func (q *Quota) closeCaches() {
 	if q.cacheSpace.Load() > 0 {
 		for cache := range q.caches.All() {
@@ -122,7 +125,7 @@ func (q *Quota) closeCache(cache *unitCache) {
 		return
 	}
 	size, units := unpackCache(cache.word.Swap(0))
-	for !q.putInPool(units) { // each try has fewer, and zero always fits
+	for !q.putInPool(units) { // each try offers fewer units, and zero always fits
 		q.overReleased.Store(true)
 		units = min(units, q.outsidePool())
 	}

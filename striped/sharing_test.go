@@ -22,15 +22,28 @@ func bytesOf[T any](first *T, n int) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(first)), n*int(unsafe.Sizeof(*first)))
 }
 
-func memoryOf[V, T any](value *V, cells *cell.Set[T], extra int) memory {
+// memoryOf returns a value's own bytes, and those from each of its cells to the end of
+// that row. The value must have its cell.Set as its first field.
+func memoryOf[V any](value *V) memory {
+	return withCells(value, (*cell.Set[byte])(unsafe.Pointer(value)))
+}
+
+func withCells[V, T any](value *V, cells *cell.Set[T]) memory {
 	m := memory{bytesOf(value, 1)}
 	for c := range cells.All() {
-		m = append(m, bytesOf(c, 1))
-		if extra > 0 {
-			m = append(m, bytesOf(cell.ExtraAt(c, 0), extra))
-		}
+		first := (*byte)(unsafe.Pointer(c))
+		stride := uintptr(unsafe.Pointer(cells.Tallest().Find(0))) - uintptr(unsafe.Pointer(cells.Tallest()))
+		offset := uintptr(unsafe.Pointer(first)) % min(stride, rowAlignment())
+		m = append(m, bytesOf(first, int(stride-offset)))
 	}
 	return m
+}
+
+func rowAlignment() uintptr {
+	if runtime.GOARCH == "amd64" {
+		return 2 * uintptr(atomiccounter.CacheLineSize())
+	}
+	return uintptr(atomiccounter.CacheLineSize())
 }
 
 // linesChangedBy returns the cache line of each byte that write changes.
@@ -72,16 +85,16 @@ func TestNoTwoPsWriteOneCacheLine(t *testing.T) {
 		memory func() memory
 		writes []func()
 	}{
-		"Float64":   {func() memory { return memoryOf(&f, &f.cells, 0) }, []func(){func() { f.Add(1) }}},
-		"Max":       {func() memory { return memoryOf(&high, &high.peak.cells, 0) }, []func(){func() { next++; high.Observe(next) }}},
-		"Min":       {func() memory { return memoryOf(&low, &low.peak.cells, 0) }, []func(){func() { next++; low.Observe(-next) }}},
-		"InFlight":  {func() memory { return memoryOf(&g, &g.cells, 0) }, []func(){g.Inc, g.Dec}},
-		"Histogram": {func() memory { return memoryOf(h, &h.cells, len(h.buckets)) }, []func(){func() { h.Observe(-1) }, func() { h.Observe(99) }}},
-		"Sketch":    {func() memory { return memoryOf(sketch, &sketch.cells, sketch.layout().words()) }, []func(){func() { sketch.Observe(0) }, func() { sketch.Observe(3) }}},
-		"Quota":     {func() memory { return memoryOf(q, &q.caches, 0) }, []func(){func() { q.TryAcquire(1) }, func() { q.Release(1) }}},
-		"Approx":    {func() memory { return memoryOf(a, &a.cells, 0) }, []func(){func() { a.Add(1) }}},
+		"Float64":   {func() memory { return memoryOf(&f) }, []func(){func() { f.Add(1) }}},
+		"Max":       {func() memory { return withCells(&high, &high.peak.cells) }, []func(){func() { next++; high.Observe(next) }}},
+		"Min":       {func() memory { return withCells(&low, &low.peak.cells) }, []func(){func() { next++; low.Observe(-next) }}},
+		"InFlight":  {func() memory { return withCells(&g, &g.cells) }, []func(){g.Inc, g.Dec}},
+		"Histogram": {func() memory { return memoryOf(h) }, []func(){func() { h.Observe(-1) }, func() { h.Observe(99) }}},
+		"Sketch":    {func() memory { return memoryOf(sketch) }, []func(){func() { sketch.Observe(0) }, func() { sketch.Observe(3) }}},
+		"Quota":     {func() memory { return withCells(q, &q.caches) }, []func(){func() { q.TryAcquire(1) }, func() { q.Release(1) }}},
+		"Approx":    {func() memory { return withCells(a, &a.cells) }, []func(){func() { a.Add(1) }}},
 		"Map": {
-			func() memory { return append(memoryOf(e, &e.Value.cells, 0), bytesOf(m, 1)) },
+			func() memory { return append(withCells(e, &e.Value.cells), bytesOf(m, 1)) },
 			[]func(){func() { m.Add(0, 1) }, func() { m.Add(1, 1) }}, // the second overflows
 		},
 	}
@@ -159,7 +172,7 @@ func TestRefusalLeavesTheCachesOpen(t *testing.T) {
 		q.TryAcquire(1)
 		q.Release(1)
 	}
-	changed := memoryOf(q, &q.caches, 0).linesChangedBy(func() {
+	changed := withCells(q, &q.caches).linesChangedBy(func() {
 		testkit.Equal(t, "TryAcquire", q.TryAcquire(9000), false)
 	})
 	testkit.Equal(t, "bytes that the refusal changed", len(changed), 0)

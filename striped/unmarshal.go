@@ -4,13 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
+
+	"github.com/atomiccounter/atomiccounter/internal/jsontext"
 )
 
 // UnmarshalJSON sets the sum to what String wrote, and ignores null. For anything
 // else it returns an error and leaves the sum as it was.
 func (f *Float64) UnmarshalJSON(data []byte) error {
-	var sum *jsonFloat
+	var sum *jsontext.Float
 	err := unmarshal("Float64", data, &sum)
 	if err == nil && sum != nil {
 		f.Set(float64(*sum))
@@ -47,10 +48,10 @@ func unmarshalExtreme(name string, data []byte, drain func() (int64, bool), obse
 // missing or of the wrong type, it returns an error and leaves s as it was.
 func (s *Snapshot) UnmarshalJSON(data []byte) error {
 	var read *struct {
-		Bounds  []jsonFloat
+		Bounds  []jsontext.Float
 		Buckets []uint64
 		Count   *uint64
-		Sum     *jsonFloat
+		Sum     *jsontext.Float
 	}
 	err := unmarshal("Snapshot", data, &read)
 	if err != nil || read == nil {
@@ -64,6 +65,39 @@ func (s *Snapshot) UnmarshalJSON(data []byte) error {
 		bounds[i] = float64(bound)
 	}
 	*s = Snapshot{Bounds: bounds, Buckets: read.Buckets, Count: *read.Count, Sum: float64(*read.Sum)}
+	return nil
+}
+
+// UnmarshalJSON sets s to what String wrote, and ignores null. If a member is missing,
+// or the counts, buckets and extremes disagree, it returns an error and leaves s as it was.
+func (s *SketchSnapshot) UnmarshalJSON(data []byte) error {
+	var read *struct {
+		Count, Zero, NonFinite *uint64
+		Sum, Min, Max          *jsontext.Float
+		Scale                  *int
+		Positive, Negative     []SketchBucket
+	}
+	err := unmarshal("SketchSnapshot", data, &read)
+	if err != nil || read == nil {
+		return err
+	}
+	hasCounts := read.Count != nil && read.Zero != nil && read.NonFinite != nil
+	hasValues := read.Sum != nil && read.Min != nil && read.Max != nil
+	hasBuckets := read.Scale != nil && read.Positive != nil && read.Negative != nil
+	if !hasCounts || !hasValues || !hasBuckets {
+		return errors.New("striped: a SketchSnapshot's JSON lacks a member")
+	}
+	snapshot := SketchSnapshot{
+		Count: *read.Count, Sum: float64(*read.Sum), Min: float64(*read.Min), Max: float64(*read.Max),
+		Scale: *read.Scale, Zero: *read.Zero, NonFinite: *read.NonFinite,
+		Positive: append([]SketchBucket(nil), read.Positive...), // nil if empty, as from Read
+		Negative: append([]SketchBucket(nil), read.Negative...),
+	}
+	err = snapshot.content().Check()
+	if err != nil {
+		return fmt.Errorf("striped: a SketchSnapshot's JSON has %w", err)
+	}
+	*s = snapshot
 	return nil
 }
 
@@ -100,25 +134,6 @@ func unmarshal(name string, data []byte, into any) error {
 	err := json.Unmarshal(data, into)
 	if err != nil {
 		return fmt.Errorf("striped: %s: %w", name, err)
-	}
-	return nil
-}
-
-// A jsonFloat reads what formatFloat writes.
-type jsonFloat float64
-
-func (x *jsonFloat) UnmarshalJSON(data []byte) error {
-	switch string(data) {
-	case `"+Inf"`:
-		*x = jsonFloat(math.Inf(1))
-	case `"-Inf"`:
-		*x = jsonFloat(math.Inf(-1))
-	case `"NaN"`:
-		*x = jsonFloat(math.NaN())
-	case "null":
-		return errors.New("null is not a number")
-	default:
-		return json.Unmarshal(data, (*float64)(x))
 	}
 	return nil
 }

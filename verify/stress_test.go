@@ -124,14 +124,24 @@ func TestProfileAttributesAddToItsCaller(t *testing.T) {
 }
 
 func TestAssemblyPollsForPreemption(t *testing.T) {
-	finishes := func(limit string, flags ...string) bool {
+	finishes := func(limit time.Duration, flags ...string) bool {
 		program := filepath.Join(t.TempDir(), "looping")
 		run(t, command("go build -o "+program, append(flags, "./testdata/looping")...))
-		return command("GODEBUG=asyncpreemptoff=1 timeout -s KILL", limit, program).Run() == nil
+		cmd := command("GODEBUG=asyncpreemptoff=1 " + program)
+		var out strings.Builder
+		cmd.Stderr = &out
+		check(t, cmd.Start())
+		killer := time.AfterFunc(limit, func() { cmd.Process.Kill() })
+		err := cmd.Wait()
+		hung := !killer.Stop()
+		if err != nil && !hung {
+			t.Fatalf("the program crashed: %v\n%s", err, &out)
+		}
+		return !hung
 	}
-	testkit.Equal(t, "it finishes", finishes("60"), true)
+	testkit.Equal(t, "it finishes", finishes(time.Minute), true)
 
 	poll := map[string]string{"amd64": "JLS  slow", "arm64": "BLS  slow"}[runtime.GOARCH]
 	noPoll := edited(t, editRoot("procid_"+runtime.GOARCH+".s", poll, ""))
-	testkit.Equal(t, "it finishes without the poll", finishes("2", noPoll), false)
+	testkit.Equal(t, "it finishes without the poll", finishes(2*time.Second, noPoll), false)
 }

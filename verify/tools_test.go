@@ -26,7 +26,7 @@ func TestVetReportsCopies(t *testing.T) {
 func TestFastPathsInline(t *testing.T) {
 	for _, env := range []string{"GOARCH=amd64", "GOARCH=arm64", "GOFLAGS=-tags=purego"} {
 		out := run(t, command(env+" go build -C .. -gcflags=-m ./..."))
-		for _, name := range []string{"(*Int64).Add", "(*Int64).Inc", "(*Int64).Dec", "ProcID", "(*Local).Add", "(*Local).Inc", "(*Max).Observe", "(*Min).Observe", "(*Mutex).Lock", "(*Mutex).Unlock"} {
+		for _, name := range []string{"(*Int64).Add", "(*Int64).Inc", "(*Int64).Dec", "ProcID", "(*Local).Add", "(*Local).Inc", "(*Float64).Add", "(*Histogram).Observe", "(*Sketch).Observe", "(*Max).Observe", "(*Min).Observe", "(*Mutex).Lock", "(*Mutex).Unlock"} {
 			if !strings.Contains(out, "can inline "+name+"\n") {
 				t.Errorf("%s: %s does not inline", env, name)
 			}
@@ -51,7 +51,7 @@ func TestRaceDetectorStillSeesUsersRaces(t *testing.T) {
 	for _, tags := range []string{"-tags=", "-tags=purego"} {
 		program := filepath.Join(t.TempDir(), "hidden")
 		run(t, command("go build -race", tags, "-o", program, "./testdata/hidden"))
-		for _, operation := range []string{"Int64", "Float64", "Max", "Histogram", "Local", "SharedLocal", "Unlock"} {
+		for _, operation := range []string{"Int64", "Float64", "Max", "Histogram", "Sketch", "Local", "SharedLocal", "Unlock"} {
 			for _, heat := range []string{"cold", "hot"} {
 				out, _ := command("GORACE=atexit_sleep_ms=0 "+program, operation, heat).CombinedOutput()
 				if !strings.Contains(string(out), "DATA RACE") {
@@ -67,8 +67,8 @@ func TestHotWritesTakeNoLock(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "hidden")
 	run(t, command("GOARCH=amd64 go build -o", program, "./testdata/hidden"))
 	locked := regexp.MustCompile(`(?m)^.*(LOCK|XCHG.*\().*$`)
-	for _, function := range []string{`\(\*Float64\)\.Add`, `\(\*peak\)\.observe`, `\(\*Histogram\)\.observe`} {
-		code := run(t, command("go tool objdump -s", `striped\.`+function+"$", program))
+	for _, function := range []string{"tally.(*Sum).Add", "tally.(*Histogram).Observe", "tally.(*Sketch).Observe", "striped.(*peak).observe"} {
+		code := run(t, command("go tool objdump -s", regexp.QuoteMeta(function)+"$", program))
 		contains(t, code, "procPin")
 		if found := locked.FindAllString(code, -1); found != nil {
 			t.Errorf("%s has %q", function, found)
@@ -84,5 +84,18 @@ func TestRootStaysSmall(t *testing.T) {
 	heavy := regexp.MustCompile(`(?m)^(encoding/json|log/slog|expvar|net/http)$`)
 	if found := heavy.FindAllString(run(t, command("go list -deps", module)), -1); found != nil {
 		t.Errorf("the root imports %v", found)
+	}
+}
+
+func TestInternalPackagesStandBelowThePublicOnes(t *testing.T) {
+	mayImportPublic := regexp.MustCompile(`^` + module + `/internal/(export|dev/\w+)$`)
+	for line := range strings.Lines(run(t, command("go list -C .. -f", `{{.ImportPath}} {{join .Imports " "}}`, "./internal/..."))) {
+		packages := strings.Fields(line)
+		for _, imported := range packages[1:] {
+			isPublic := strings.HasPrefix(imported, module) && !strings.Contains(imported, "/internal/")
+			if isPublic && !mayImportPublic.MatchString(packages[0]) {
+				t.Errorf("%s imports %s", packages[0], imported)
+			}
+		}
 	}
 }

@@ -44,9 +44,9 @@ func (l *Latch) Unused() bool { return l.ended.Load() == 0 }
 
 // Copy calls load until no write has overlapped it. The caller holds the lock.
 //
-// Even a read that takes nothing marks the cell after a failure, so that the owner
-// soon stops. The write that it then waits for is a pinned one, so this never waits
-// for the scheduler.
+// After a torn copy it marks the cell, even for a read that takes nothing. That sends the
+// owner's next write to the lock, so Copy waits for one write at most. That write is
+// pinned, so Copy never waits for the scheduler.
 func (l *Latch) Copy(load func()) {
 	var backoff wait.Backoff
 	for {

@@ -95,7 +95,8 @@ func (s *Set[T]) Warm(extra int) {
 	}
 }
 
-// growIfHot needs no rate for a value that is hot already, and lacks a cell for this P.
+// growIfHot takes a column if the rate of writes pays for one. A value that has a column
+// already has paid: it comes here because GOMAXPROCS has risen past that column.
 func (s *Set[T]) growIfHot(extra int) {
 	if s.Tallest() != nil || s.heat.paysFor(wordsIn[T](extra)) {
 		s.Grow(extra)

@@ -9,9 +9,10 @@ import (
 )
 
 // OwnerAdd adds n to a word that only the caller's P writes, and returns the
-// sum. The caller must be pinned. Like the assembly's add it orders nothing,
-// and it is hidden from the race detector, which would otherwise either report
-// it or, were it atomic, infer an order and miss the user's own races.
+// sum. The caller must be pinned. Like the assembly's add, it orders nothing.
+//
+// It is hidden from the race detector. The detector would report a plain add as a race
+// with readers, and would infer from an atomic one an order that hides the user's races.
 //
 //go:norace
 func OwnerAdd(word *atomic.Int64, n int64) int64 {

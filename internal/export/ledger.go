@@ -1,8 +1,5 @@
 // Package export holds what the adapters share: how readings of keys that come,
 // go and reset add up to series that a backend can trust.
-//
-// The adapters' modules import it, and users can pair an old adapter with a new
-// root. So its API may grow, but not change.
 package export
 
 import (

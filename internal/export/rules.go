@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -45,27 +46,18 @@ func finite[N Number](n N) bool { return math.Abs(float64(n)) <= math.MaxFloat64
 var Histogram = Rule[striped.Snapshot]{Counts: true, Add: addHistogram}
 
 func addHistogram(total, before, now striped.Snapshot) striped.Snapshot {
-	if total.Buckets == nil {
-		total.Bounds = now.Bounds
-		total.Buckets = make([]uint64, len(now.Buckets))
-	}
-	total.Buckets = slices.Clone(total.Buckets)
 	if !isPartOf(before, now) {
-		before = striped.Snapshot{Buckets: make([]uint64, len(now.Buckets))}
+		before = striped.Snapshot{}
 	}
-	for i, n := range now.Buckets {
-		// Should the bounds differ, this is the first bucket that is sure to hold them.
-		to := len(total.Bounds)
-		if i < len(now.Bounds) {
-			to, _ = slices.BinarySearch(total.Bounds, now.Bounds[i])
-		}
-		total.Buckets[to] += n - before.Buckets[i]
+	rise := buckets.Classic{Bounds: now.Bounds, Buckets: slices.Clone(now.Buckets), Count: now.Count - before.Count}
+	for i, n := range before.Buckets {
+		rise.Buckets[i] -= n
 	}
-	if now.Count > before.Count {
-		total.Count += now.Count - before.Count
-		total.Sum = advance(total.Sum, before.Sum, now.Sum)
+	merged := buckets.MergeClassic(buckets.Classic(total), rise)
+	if rise.Count > 0 {
+		merged.Sum = advance(total.Sum, before.Sum, now.Sum)
 	}
-	return total
+	return striped.Snapshot(merged)
 }
 
 func isPartOf(before, now striped.Snapshot) bool {

@@ -3,10 +3,9 @@ package export
 import (
 	"errors"
 	"fmt"
-	"iter"
 
 	"github.com/atomiccounter/atomiccounter"
-	"github.com/atomiccounter/atomiccounter/internal/series"
+	"github.com/atomiccounter/atomiccounter/internal/jsontext"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -62,7 +61,7 @@ func sourceOf[K comparable, M, F, V any](v *striped.Vec[K, M], field func(*M) *F
 	readSafely := func(metric func() *M) (value V, ok bool, err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
-				err = fmt.Errorf("panic: %.200s", series.Name(cause))
+				err = fmt.Errorf("panic: %.200s", jsontext.Name(cause))
 			}
 		}()
 		value, ok = read(field(metric()))
@@ -74,7 +73,7 @@ func sourceOf[K comparable, M, F, V any](v *striped.Vec[K, M], field func(*M) *F
 			for key, metric := range v.All() {
 				value, ok, err := readSafely(func() *M { return metric })
 				if err != nil {
-					err = fmt.Errorf("key %.100q: %w", series.Name(key), err)
+					err = KeyError(key, err)
 				}
 				if (ok || err != nil) && !yield(Reading[K, V]{Instance[K]{key, metric}, value, err}) {
 					return
@@ -89,12 +88,5 @@ func sourceOf[K comparable, M, F, V any](v *striped.Vec[K, M], field func(*M) *F
 			}
 			return value, ok && used(value), nil
 		},
-	}
-}
-
-// Keys adapts a Vec's All for series.Check, which looks only at the keys.
-func Keys[K, V any](all iter.Seq2[K, V]) iter.Seq2[K, int64] {
-	return func(yield func(K, int64) bool) {
-		all(func(key K, _ V) bool { return yield(key, 0) })
 	}
 }

@@ -95,7 +95,7 @@ func (p *Plan) hash(key unsafe.Pointer) uint64 {
 		f := &p.fields[i]
 		at := unsafe.Add(key, f.offset)
 
-		// These two hold the whole field between them, or a hash of its first part.
+		// x and y together hold the field. A long string is first reduced to fit.
 		var x, y uint64
 		switch {
 		case f.size == 0:

@@ -1,7 +1,4 @@
 // Package index finds values by key without a lock, for every keyed type.
-//
-// Package promfast imports it, and users can pair an old adapter with a new root. So
-// its API may grow, but not change.
 package index
 
 import (
@@ -235,9 +232,9 @@ func (ix *store[K, V]) rebuild(s *shard, current *atomic.Pointer[table[K, V]]) {
 	s.used = s.live
 }
 
-// All yields the entries, and holds no lock. It passes over those that were
-// inserted after it reached their shard, or a key that is deleted and added again
-// could be met twice.
+// All yields the entries, and holds no lock. It skips those that were inserted after
+// it reached their shard. Otherwise it could yield twice a key that is deleted and added
+// again meanwhile.
 func (l *Index[K, V]) All() iter.Seq[*Entry[K, V]] {
 	return func(yield func(*Entry[K, V]) bool) {
 		ix := l.store.Load()

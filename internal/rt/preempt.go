@@ -4,10 +4,10 @@ import "weak"
 
 // RenewPreemption is for a goroutine that has just been pinned for a long time.
 //
-// A request to preempt is dropped if it meets a pinned goroutine, and Unpin does not
-// renew it. So a loop that is nearly always pinned could hold up a world stop for
-// many tries. The runtime's own way out of such a section does renew it, and
-// following a weak pointer is the cheapest public call that takes that way.
+// The runtime drops a request to preempt a pinned goroutine, and Unpin does not renew
+// it. So a loop that is nearly always pinned could delay a world stop for a long time.
+// The runtime's releasem does renew a dropped request, and weak.Pointer.Value is the
+// cheapest public function that calls releasem. That is undocumented, so a test checks it.
 func RenewPreemption() { weakPointer.Value() }
 
 var (

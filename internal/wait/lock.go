@@ -20,7 +20,8 @@ type Lock uint32
 const (
 	held = 1 << 31
 
-	// NoteBits are the bits of a Lock that hold what the last unlock left.
+	// NoteBits are the spare bits of a Lock. They hold the argument of the last
+	// UnlockWithNote.
 	NoteBits = held - 1
 )
 

@@ -16,6 +16,7 @@ var (
 	counter   atomiccounter.Int64
 	sum       striped.Float64
 	peak      striped.Max
+	sketch    striped.Sketch
 	histogram *striped.Histogram
 )
 
@@ -48,6 +49,8 @@ func main() {
 	case "Histogram":
 		histogram, _ = striped.NewHistogram([]float64{1})
 		publish(warmUps, func(int64) { histogram.Observe(1) }, func() int64 { return int64(histogram.Read().Count) })
+	case "Sketch":
+		publish(warmUps, func(int64) { sketch.Observe(1) }, func() int64 { return int64(sketch.Read().Count) })
 	case "Local":
 		publish(warmUps, counter.Local().Add, counter.Read)
 	case "SharedLocal":

@@ -1,27 +1,29 @@
-package striped
+package floatsum
 
-// An exactSum adds floats without error, and rounds once. So its result does not
-// depend on the order of the terms, and cannot fall when one of them rises. The
-// zero value is 0.
+// An Exact adds floats without error, and rounds once. So its result does not
+// depend on the order of the terms, and cannot fall when one of them rises. It never
+// allocates. The zero value is 0.
 //
 // It keeps the sum as a list of floats, smallest first, whose binary digits do not
 // overlap (Shewchuk, "Adaptive Precision Floating-Point Arithmetic", 1997).
-type exactSum struct {
+type Exact struct {
 	parts [maxParts]float64
 	n     int
 	plain float64 // the ordinary sum, which is the answer once a part is not finite
 }
 
 // Sums seldom need more than three parts. Past this many the smallest is dropped,
-// which takes terms that differ by hundreds of orders of magnitude, or malice.
+// which happens only if the terms differ by hundreds of orders of magnitude.
 const maxParts = 16
 
-func (s *exactSum) addCompensated(c compensated) {
-	s.add(c.high)
-	s.add(c.low)
+// AddCompensated adds both words of c.
+func (s *Exact) AddCompensated(c Compensated) {
+	s.Add(c.High)
+	s.Add(c.Low)
 }
 
-func (s *exactSum) add(x float64) {
+// Add adds x.
+func (s *Exact) Add(x float64) {
 	if x == 0 {
 		return
 	}
@@ -42,18 +44,20 @@ func (s *exactSum) add(x float64) {
 	s.n = kept + 1
 }
 
-// rounded returns the float64 nearest to the sum.
-func (s *exactSum) rounded() float64 {
+// Rounded returns the float64 nearest to the sum.
+func (s *Exact) Rounded() float64 {
 	var sum, dropped float64
 	left := s.n
 	for left > 0 && dropped == 0 {
 		left--
 		sum, dropped = twoSum(sum, s.parts[left])
 	}
-	if !isFinite(dropped) {
+	if !IsFinite(dropped) {
 		return s.plain
 	}
-	// If that rounding broke a tie, the smaller parts may show that it was none.
+	// The parts added so far may lie exactly halfway between two floats, in which case
+	// the hardware chose the even one. If the remaining parts have the sign of what was
+	// dropped, the true sum is past the halfway point, and the other float is nearer.
 	if left > 0 && (dropped < 0) == (s.parts[left-1] < 0) {
 		other := sum + 2*dropped
 		if other-sum == 2*dropped {

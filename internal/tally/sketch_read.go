@@ -1,26 +1,28 @@
-package striped
+package tally
 
 import (
-	"cmp"
 	"slices"
 
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/floatsum"
 )
 
 // A sketchCopy is a Sketch's content as it is stored. Nothing may be allocated under
 // the lock, so a reader makes room for a copy first, and sorts it out afterwards.
 type sketchCopy struct {
 	layout          sketchLayout
-	base            []keyCount
+	base            []buckets.Bucket
 	used            []*sketchCell // a cell that comes into use later holds only concurrent writes
 	cells           []uint64      // for each of used: its zeros, its octaves and its lanes
-	sum             exactSum
+	sum             floatsum.Exact
 	least, greatest uint64 // as in extremes
 }
 
 func (c *sketchCopy) wordsPerCell() int { return 1 + slots + c.layout.words() }
 
-func (s *Sketch) collect(how access) SketchSnapshot {
+// Collect returns what has been observed since the last Take, in new slices.
+func (s *Sketch) Collect(how Access) buckets.Sketch {
 	s.readers.Lock()
 	defer s.readers.Unlock()
 
@@ -32,20 +34,21 @@ func (s *Sketch) collect(how access) SketchSnapshot {
 	}
 	s.cells.UnlockAfterScan()
 
-	// The cells still hold what the last Drain took, or have moved it to the base.
+	// The cells still hold what the last Take took, or have moved it to the base.
 	// Counts wrap around, so adding the negatives takes it out again.
 	inCells := copied.cellCounts()
 	counts := append(copied.base, inCells...)
 	for _, kc := range s.drained {
-		counts = append(counts, keyCount{kc.key, -kc.count})
+		counts = append(counts, buckets.Bucket{Index: kc.Index, Count: -kc.Count})
 	}
-	if how == take {
+	if how == Take {
 		s.drained = inCells
 	}
-	return copied.snapshot(sumByKey(counts))
+	return copied.content(buckets.SumByIndex(counts))
 }
 
-// lockWithRoomToCopy takes the lock and lists the used cells, once to can hold them and the base.
+// lockWithRoomToCopy takes the lock, and lists the cells that are in use. It first grows
+// the copy, with the lock released, until that has room for those cells and the base.
 func (s *Sketch) lockWithRoomToCopy(to *sketchCopy) {
 	for {
 		s.cells.Lock()
@@ -71,19 +74,19 @@ func (s *Sketch) lockWithRoomToCopy(to *sketchCopy) {
 	}
 }
 
-func (s *Sketch) copyBase(to *sketchCopy, how access) {
+func (s *Sketch) copyBase(to *sketchCopy, how Access) {
 	counts := s.counts.Load()
 	for kc := range counts.all {
 		to.base = append(to.base, kc)
 	}
-	to.sum.addCompensated(s.sum.own())
+	to.sum.AddCompensated(s.sum.own())
 	to.least = s.extremes.least.Own()
 	to.greatest = s.extremes.greatest.Own()
-	if how == leave {
+	if how == Leave {
 		return
 	}
 
-	s.sum.store(compensated{})
+	s.sum.clear()
 	s.extremes.clear()
 	if counts.len() > counts.room()/8 {
 		counts.clear()
@@ -92,7 +95,7 @@ func (s *Sketch) copyBase(to *sketchCopy, how access) {
 	}
 }
 
-func (to *sketchCopy) copyCell(c *sketchCell, how access) {
+func (to *sketchCopy) copyCell(c *sketchCell, how Access) {
 	start := len(to.cells)
 	to.cells = to.cells[:start+to.wordsPerCell()]
 	zeros := &to.cells[start]
@@ -102,7 +105,7 @@ func (to *sketchCopy) copyCell(c *sketchCell, how access) {
 		octaves[i] = c.octaves[i].Own()
 	}
 
-	var sum compensated
+	var sum floatsum.Compensated
 	var least, greatest uint64
 	c.Copy(func() {
 		sum = c.sum.load()
@@ -113,22 +116,23 @@ func (to *sketchCopy) copyCell(c *sketchCell, how access) {
 			lanes[i] = cell.ExtraAt(c, i).Load()
 		}
 	})
-	to.sum.addCompensated(c.part(sum, how))
+	to.sum.AddCompensated(c.part(sum, how))
 
-	// Extremes have no difference, so those of writes that came after a Drain's
-	// copy are lost in the ones that it took. Their buckets stand in for them.
+	// A minimum or maximum cannot be subtracted as a count can. So after a Take, the cell's
+	// extremes are ignored until its owner has cleared them. If a write raced the Take,
+	// content estimates its value from the outermost bucket in use.
 	if c.extremesTaken.Own() == 0 {
 		to.least = max(to.least, least)
 		to.greatest = max(to.greatest, greatest)
 	}
-	if how == take {
+	if how == Take {
 		c.extremesTaken.Store(1)
 		c.Mark()
 	}
 }
 
 // cellCounts returns the counts of the copied cells, summed by key.
-func (c *sketchCopy) cellCounts() []keyCount {
+func (c *sketchCopy) cellCounts() []buckets.Bucket {
 	if len(c.cells) == 0 {
 		return nil
 	}
@@ -152,65 +156,22 @@ func (c *sketchCopy) cellCounts() []keyCount {
 		}
 	}
 
-	counts := []keyCount{{zeroKey, zeros}}
+	counts := []buckets.Bucket{{Index: buckets.ZeroKey, Count: zeros}}
 	for octave, totals := range byOctave {
 		for bucket, count := range totals {
 			if count > 0 {
-				counts = append(counts, keyCount{c.layout.keyOf(octave, uint64(bucket)), count})
+				counts = append(counts, buckets.Bucket{Index: c.layout.keyOf(octave, uint64(bucket)), Count: count})
 			}
 		}
 	}
 	return counts
 }
 
-// sumByKey sorts counts and sums those of one key, in place. It leaves out zeros.
-func sumByKey(counts []keyCount) []keyCount {
-	slices.SortFunc(counts, func(a, b keyCount) int { return cmp.Compare(a.key, b.key) })
-	summed := counts[:0]
-	for _, kc := range counts {
-		if last := len(summed) - 1; last >= 0 && summed[last].key == kc.key {
-			summed[last].count += kc.count
-		} else {
-			summed = append(summed, kc)
-		}
-	}
-	return slices.DeleteFunc(summed, func(kc keyCount) bool { return kc.count == 0 })
-}
-
-func (c *sketchCopy) snapshot(counts []keyCount) SketchSnapshot {
-	s := SketchSnapshot{Scale: c.layout.scale()}
-	for _, kc := range counts {
-		switch {
-		case kc.key == nonFiniteKey:
-			s.NonFinite = kc.count
-			continue
-		case kc.key == zeroKey:
-			s.Zero = kc.count
-		case kc.key < zeroKey:
-			s.Negative = append(s.Negative, SketchBucket{int(kc.key) - int(negativeKeys), kc.count})
-		default:
-			s.Positive = append(s.Positive, SketchBucket{int(kc.key) - int(positiveKeys), kc.count})
-		}
-		s.Count += kc.count
-	}
-	if s.Count == 0 {
-		return s
-	}
-	s.Sum = c.sum.rounded()
-
-	// An extreme that is not in the outermost bucket belongs to an observation that
-	// raced a Drain. With none at all, valueOf gives NaN, which is in no bucket.
-	s.Min = valueOf(^c.least)
-	s.Max = valueOf(c.greatest)
-	lowest, highest := s.outermost()
-	if keyOf(s.Min, s.Scale) != lowest.key() {
-		s.Min = lowest.middle(s.Scale)
-	}
-	if keyOf(s.Max, s.Scale) != highest.key() {
-		s.Max = highest.middle(s.Scale)
-	}
-	if s.Min > s.Max { // both are in one bucket
-		s.Min, s.Max = s.Max, s.Min
+func (c *sketchCopy) content(counts []buckets.Bucket) buckets.Sketch {
+	s := buckets.FromKeys(counts, c.layout.scale())
+	if s.Count > 0 {
+		s.Sum = c.sum.Rounded()
+		s.SetExtremes(valueOf(^c.least), valueOf(c.greatest)) // both are NaN if there are none
 	}
 	return s
 }

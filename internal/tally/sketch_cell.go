@@ -1,6 +1,10 @@
-package striped
+package tally
 
-import "github.com/atomiccounter/atomiccounter/internal/cell"
+import (
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
+	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/floatsum"
+)
 
 // A sketchCell is one P's part of a Sketch. It is a small cache of counts: each of its
 // slots holds the buckets of one octave, which is the values with one sign and
@@ -25,11 +29,12 @@ type sketchCell struct {
 const (
 	slots = 32
 
-	// One miss in this many takes the slot, so two octaves that want the same one
-	// cost little more than if one of them never had it.
+	// A slot is evicted only after this many misses. Otherwise two octaves that share
+	// a slot would evict each other on every write.
 	missesPerEviction = 64
 
-	// A lane's top bit is a guard. A count that would set it moves to the base.
+	// A lane's top bit stays clear, so that no add can carry into the next lane. A count
+	// that would set it moves to the base.
 	laneBits     = 16
 	lanesPerWord = 64 / laneBits
 	maxLane      = 1<<(laneBits-1) - 1
@@ -46,22 +51,23 @@ func (l sketchLayout) scale() int { return int(l) }
 // words returns how many words of counts follow a cell.
 func (l sketchLayout) words() int { return slots << l / lanesPerWord }
 
-// slotOf sends a negative octave half way round from the positive one.
+// slotOf returns an octave's slot. The sign bit adds 16, so that values of the same size
+// and opposite signs do not compete for one slot.
 func slotOf(octave uint64) uint64 { return (octave + octave>>7) % slots }
 
-// laneOf returns the lane for a value whose logBits are given.
+// laneOf returns the lane for a value whose LogBits are given.
 func (l sketchLayout) laneOf(log uint64) uint64 {
-	slotAndFraction := slotOf(log>>mantissaBits)<<mantissaBits | log%(1<<mantissaBits)
-	return slotAndFraction >> ((mantissaBits - l) & 63)
+	slotAndFraction := slotOf(log>>buckets.MantissaBits)<<buckets.MantissaBits | log%(1<<buckets.MantissaBits)
+	return slotAndFraction >> ((buckets.MantissaBits - l) & 63)
 }
 
-// holds reports whether the cell has the octave of a value whose logBits are given.
+// holds reports whether the cell has the octave of a value whose LogBits are given.
 func (c *sketchCell) holds(log uint64) bool {
-	octave := log >> mantissaBits
+	octave := log >> buckets.MantissaBits
 	return c.octaves[slotOf(octave)].Own() == octave+1
 }
 
-// lane returns the word that has a lane in it, and what counts as one there.
+// lane returns the word that contains a lane, and what to add to that word to count one.
 func (c *sketchCell) lane(lane uint64) (word *cell.Word, unit uint64) {
 	return cell.ExtraAt(c, int(lane/lanesPerWord)), 1 << (lane % lanesPerWord * laneBits)
 }
@@ -75,20 +81,23 @@ func (c *sketchCell) settle() {
 	}
 }
 
-// makeWayFor is for the owner, holding the lock, after v has gone to the base. It makes it
-// likelier that the next such value can stay in the cell: it empties v's lane, which may
-// be full, or else claims a slot. If base has too little room for that, it returns how many
-// more keys base must take. Emptying needs none, since base has v's key.
+// makeWayFor prepares the cell to hold the next value like v, which has just gone to the
+// base. If the cell has v's octave, v's lane may be full, so its count moves to the base.
+// Otherwise the cell tries to claim a slot for the octave. The caller is the owner, and
+// holds the lock.
+//
+// Evicting a slot adds keys to the base. If there is no room for them, makeWayFor evicts
+// nothing, and returns how much room it needs.
 func (c *sketchCell) makeWayFor(v float64, layout sketchLayout, base *sparseCounts) (wanted int) {
-	log := logBits(v)
-	octave := log >> mantissaBits
+	log := buckets.LogBits(v)
+	octave := log >> buckets.MantissaBits
 	exponent := octave % negativeOctave
 	switch {
 	case v == 0:
-		base.add(zeroKey, c.zeros.Own())
+		base.add(buckets.ZeroKey, c.zeros.Own())
 		c.zeros.Store(0)
-	case exponent == 0 || exponent == negativeOctave-1 || !isFinite(v):
-		// logBits is no good for these.
+	case exponent == 0 || exponent == negativeOctave-1 || !floatsum.IsFinite(v):
+		// LogBits is wrong for subnormal and non-finite values, so these always go to the base.
 	case c.holds(log):
 		c.moveToBase(layout.laneOf(log), layout, base)
 	default:
@@ -97,7 +106,8 @@ func (c *sketchCell) makeWayFor(v float64, layout sketchLayout, base *sparseCoun
 	return 0
 }
 
-// claimSlot takes a free slot at once, and one in use only now and then.
+// claimSlot gives the octave its slot: at once if that is free, and otherwise after
+// missesPerEviction misses.
 func (c *sketchCell) claimSlot(octave uint64, layout sketchLayout, base *sparseCounts) (wanted int) {
 	slot := slotOf(octave)
 	if c.octaves[slot].Own() != 0 {
@@ -128,8 +138,8 @@ func (c *sketchCell) moveToBase(lane uint64, layout sketchLayout, base *sparseCo
 }
 
 // keyOf returns the key of a lane, given the octave in its slot.
-func (l sketchLayout) keyOf(octave, lane uint64) bucketKey {
-	exponent := int(octave%negativeOctave) - exponentBias
+func (l sketchLayout) keyOf(octave, lane uint64) int {
+	exponent := int(octave%negativeOctave) - buckets.ExponentBias
 	index := exponent<<l + int(lane%(1<<l)) + 1
-	return newBucketKey(index, octave >= negativeOctave)
+	return buckets.Key(index, octave >= negativeOctave)
 }

@@ -1,48 +1,14 @@
-package striped
+package tally
 
 import (
 	"math/bits"
 
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
 )
 
-// A bucketKey names one of a Sketch's counts. Keys sort as the negative buckets by
-// index, zero, the positive buckets by index, and then what is not finite. None is 0.
-type bucketKey uint32
-
-const (
-	indexBias = 1 << 19 // more than any index is from 0
-
-	negativeKeys bucketKey = indexBias
-	zeroKey      bucketKey = 2 * indexBias
-	positiveKeys bucketKey = 3 * indexBias
-	nonFiniteKey bucketKey = 4 * indexBias
-)
-
-func newBucketKey(index int, negative bool) bucketKey {
-	if negative {
-		return bucketKey(int(negativeKeys) + index)
-	}
-	return bucketKey(int(positiveKeys) + index)
-}
-
-func keyOf(v float64, scale int) bucketKey {
-	switch {
-	case v == 0:
-		return zeroKey
-	case !isFinite(v):
-		return nonFiniteKey
-	}
-	return newBucketKey(indexOf(v, scale), v < 0)
-}
-
-type keyCount struct {
-	key   bucketKey
-	count uint64
-}
-
-// sparseCounts is a hash table of counts, with linear probing. Unlike a Go map it
-// never allocates, so it can be used under a pinned lock. A nil one has no room.
+// sparseCounts is a hash table from bucket keys to counts, with linear probing. Unlike a Go
+// map it never allocates, so it can be used under a pinned lock. A nil one has no room.
 type sparseCounts struct {
 	used  cell.Word
 	slots []countSlot // a power of two
@@ -72,7 +38,7 @@ func (c *sparseCounts) room() int {
 }
 
 // add needs room, unless the key is there.
-func (c *sparseCounts) add(key bucketKey, n uint64) {
+func (c *sparseCounts) add(key int, n uint64) {
 	const goldenRatio = 0x9e3779b97f4a7c15
 	for i := uint(uint64(key) * goldenRatio >> 40); ; i++ {
 		slot := &c.slots[i&uint(len(c.slots)-1)]
@@ -88,13 +54,13 @@ func (c *sparseCounts) add(key bucketKey, n uint64) {
 }
 
 // all yields each count. c may be nil.
-func (c *sparseCounts) all(yield func(keyCount) bool) {
+func (c *sparseCounts) all(yield func(buckets.Bucket) bool) {
 	if c == nil {
 		return
 	}
 	for i := range c.slots {
 		slot := &c.slots[i]
-		if slot.key.Own() != 0 && !yield(keyCount{bucketKey(slot.key.Own()), slot.count.Own()}) {
+		if slot.key.Own() != 0 && !yield(buckets.Bucket{Index: int(slot.key.Own()), Count: slot.count.Own()}) {
 			return
 		}
 	}
@@ -102,7 +68,7 @@ func (c *sparseCounts) all(yield func(keyCount) bool) {
 
 func (c *sparseCounts) addAll(other *sparseCounts) {
 	for kc := range other.all {
-		c.add(kc.key, kc.count)
+		c.add(kc.Index, kc.Count)
 	}
 }
 

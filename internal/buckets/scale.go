@@ -1,4 +1,4 @@
-package striped
+package buckets
 
 import "math"
 
@@ -7,12 +7,14 @@ import "math"
 // These are the buckets of Prometheus's native histograms. OpenTelemetry's are the
 // same, but each has an index one lower.
 const (
-	finestScale   = 8   // the finest that Prometheus takes
-	coarsestScale = -10 // the coarsest that OpenTelemetry makes
-	defaultScale  = 5
+	FinestScale   = 8   // the finest that Prometheus takes
+	CoarsestScale = -10 // the coarsest that OpenTelemetry makes
+)
 
-	mantissaBits = 52
-	exponentBias = 1023
+// These describe a float64.
+const (
+	MantissaBits = 52
+	ExponentBias = 1023
 )
 
 // octave holds the boundaries from 1 up to 2 at the finest scale. Those of a coarser
@@ -20,13 +22,13 @@ const (
 //
 // Each is a product of roots of two, taken from the largest down. Rounding in that
 // order gives the very floats that Prometheus's client compares with.
-var octave = func() (bounds [1 << finestScale]float64) {
-	roots := [finestScale]float64{ // 2^(1/256), 2^(2/256), 2^(4/256), and so on
+var octave = func() (bounds [1 << FinestScale]float64) {
+	roots := [FinestScale]float64{ // 2^(1/256), 2^(2/256), 2^(4/256), and so on
 		1.0027112750502025, 1.0054299011128027, 1.0108892860517005, 1.0218971486541166, 1.0442737824274138, 1.0905077326652577, 1.189207115002721, 1.414213562373095,
 	}
 	for i := range bounds {
 		bounds[i] = 1
-		for bit := finestScale - 1; bit >= 0; bit-- {
+		for bit := FinestScale - 1; bit >= 0; bit-- {
 			if i>>bit&1 != 0 {
 				bounds[i] *= roots[bit]
 			}
@@ -39,14 +41,16 @@ var octave = func() (bounds [1 << finestScale]float64) {
 // mantissa is roughly the fraction. Adding a correction for the mantissa's leading
 // bits makes the first 8 bits of the fraction exact.
 //
-// A slot of this table is narrower than any bucket, so at most one boundary falls
-// in it. Its correction makes the mantissas past that boundary carry. A correction
-// may be negative, and wrap around.
-const slotBits = finestScale + 1
+// The mantissa's leading bits choose a slot of this table. A slot is narrower than any
+// bucket, so it spans at most two. Its correction is chosen so that, for a mantissa in
+// the lower bucket, the sum's top 8 fraction bits are that bucket's number, and for one in
+// the upper bucket the addition carries into those bits and raises the number by one.
+// A correction may be negative, and wrap around.
+const slotBits = FinestScale + 1
 
 var corrections = func() (table [1 << slotBits]uint64) {
-	const slotWidth = 1 << (mantissaBits - slotBits)
-	mantissaOf := func(i int) uint64 { return math.Float64bits(octave[i]) % (1 << mantissaBits) }
+	const slotWidth = 1 << (MantissaBits - slotBits)
+	mantissaOf := func(i int) uint64 { return math.Float64bits(octave[i]) % (1 << MantissaBits) }
 	next := 0 // the first boundary that is not below the slot
 	for slot := range table {
 		start := uint64(slot) * slotWidth
@@ -57,41 +61,48 @@ var corrections = func() (table [1 << slotBits]uint64) {
 		if next < len(octave) {
 			firstToCarry = min(firstToCarry, mantissaOf(next)+1)
 		}
-		table[slot] = uint64(next)<<(mantissaBits-finestScale) - firstToCarry
+		table[slot] = uint64(next)<<(MantissaBits-FinestScale) - firstToCarry
 	}
 	return table
 }()
 
-// logBits returns v's sign bit, and then the base-2 logarithm of its magnitude in
+// LogBits returns v's sign bit, and then the base-2 logarithm of its magnitude in
 // fixed point, biased as an exponent is. A boundary counts with what is below it.
 // The result is right for a normal v, down to the finest scale. Zero, an infinity or NaN
 // may land in a neighbouring octave.
-func logBits(v float64) uint64 {
+func LogBits(v float64) uint64 {
 	bits := math.Float64bits(v)
-	return bits + corrections[bits>>(mantissaBits-slotBits)%(1<<slotBits)]
+	return bits + corrections[bits>>(MantissaBits-slotBits)%(1<<slotBits)]
 }
 
-// indexOf returns the index of the bucket of v, which is finite and not zero.
-func indexOf(v float64, scale int) int {
+// IndexOf returns the index of the bucket of v, which is finite and not zero.
+func IndexOf(v float64, scale int) int {
 	fraction, exponent := math.Frexp(math.Abs(v)) // this makes a subnormal normal
-	finest := int(logBits(fraction)>>(mantissaBits-finestScale)) + (exponent-exponentBias)<<finestScale
-	return finest>>(finestScale-scale) + 1
+	finest := int(LogBits(fraction)>>(MantissaBits-FinestScale)) + (exponent-ExponentBias)<<FinestScale
+	return finest>>(FinestScale-scale) + 1
 }
+
+// Bound returns the largest magnitude in the bucket with the given index.
+func Bound(index, scale int) float64 { return timesBound(1, index, scale) }
+
+// CoarserIndex returns the index of the bucket that holds the given one, at a scale
+// that is lower by steps.
+func CoarserIndex(index, steps int) int { return (index-1)>>steps + 1 }
 
 // timesBound returns x times b^index, without overflowing on the way.
 func timesBound(x float64, index, scale int) float64 {
-	finest := index << (finestScale - scale)
-	return math.Ldexp(x*octave[finest&(len(octave)-1)], finest>>finestScale)
+	finest := index << (FinestScale - scale)
+	return math.Ldexp(x*octave[finest&(len(octave)-1)], finest>>FinestScale)
 }
 
-// relativeErrorAt returns the most by which middleOf can differ from a value in its bucket.
-func relativeErrorAt(scale int) float64 {
-	b := timesBound(1, 1, scale)
+// RelativeErrorAt returns the most by which the middle of a bucket can differ from a value in it.
+func RelativeErrorAt(scale int) float64 {
+	b := Bound(1, scale)
 	return (b - 1) / (b + 1)
 }
 
 // middleOf returns the magnitude that is as near, in proportion, to both ends of a bucket.
 func middleOf(index, scale int) float64 {
-	inverseOfB := timesBound(1, -1, scale)
+	inverseOfB := Bound(-1, scale)
 	return timesBound(2/(1+inverseOfB), index-1, scale)
 }

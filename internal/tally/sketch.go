@@ -1,0 +1,121 @@
+package tally
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
+	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
+)
+
+const defaultScale = 5
+
+// A Sketch counts observations in exponential buckets, and keeps their sum and extremes.
+// The zero value is empty, and has the default scale.
+type Sketch struct {
+	cells cell.Set[sketchCell]
+
+	// These are the base, and written under the lock.
+	counts   atomic.Pointer[sparseCounts] // nil while there are none
+	sum      sumWords
+	extremes extremes
+
+	finer int8 // the scale, less the default
+
+	// The counts in cells only rise, or move to the base. Those that the last Drain
+	// took are remembered here, and left out of every later snapshot.
+	readers sync.Mutex
+	drained []buckets.Bucket
+}
+
+// Init gives a new sketch a scale, from 0 to buckets.FinestScale.
+func (s *Sketch) Init(scale int) { s.finer = int8(scale - defaultScale) }
+
+func (s *Sketch) layout() sketchLayout { return sketchLayout(s.finer + defaultScale) }
+
+// ObserveN records v, n times.
+func (s *Sketch) ObserveN(v float64, n uint64) {
+	sum := v * float64(n)
+	if n > maxLane {
+		s.observeInBase(v, sum, n)
+	} else if n > 0 {
+		s.Observe(v, sum, n)
+	}
+}
+
+// Observe records n observations of v, whose sum is given. n must be from 1 to maxLane;
+// ObserveN takes any.
+func (s *Sketch) Observe(v, sum float64, n uint64) {
+	log := buckets.LogBits(v)
+	own := s.cells.Tallest().Find(rt.Pin())
+	if own != nil && !own.Marked() {
+		var word *cell.Word
+		var unit uint64
+		if own.holds(log) {
+			word, unit = own.lane(s.layout().laneOf(log))
+		} else if v == 0 {
+			word = &own.zeros
+			unit = 1
+		}
+		next := own.sum.own().Plus(sum) // immoderate if v is NaN or infinite
+		if word != nil && (word.Own()+n*unit)&laneGuards == 0 && next.Moderate() {
+			write := own.Begin()
+			word.Add(n * unit)
+			own.sum.store(next)
+			own.extremes.widen(v)
+			own.End(write)
+			rt.Unpin()
+			return
+		}
+	}
+	rt.Unpin()
+	s.observeInBase(v, sum, n)
+}
+
+func (s *Sketch) observeInBase(v, sum float64, n uint64) {
+	layout := s.layout()
+	key := buckets.KeyOf(v, layout.scale())
+	counts := s.lockWithRoom(1)
+	counts.add(key, n)
+	if key != buckets.NonFiniteKey {
+		s.sum.add(sum)
+		s.extremes.widen(v)
+	}
+	var wanted int
+	if own := s.cells.Own(); own != nil {
+		own.settle()
+		wanted = own.makeWayFor(v, layout, counts)
+	}
+	s.cells.Unlock()
+
+	if wanted > 0 { // so that the owner can evict a slot at its next miss
+		s.makeRoom(wanted + 1)
+	}
+	s.cells.Warm(layout.words())
+}
+
+func (s *Sketch) makeRoom(n int) {
+	s.lockWithRoom(n)
+	s.cells.UnlockAfterScan()
+}
+
+// lockWithRoom takes the lock, and returns the base's counts with room for n more keys.
+func (s *Sketch) lockWithRoom(n int) *sparseCounts {
+	var larger *sparseCounts
+	for {
+		s.cells.Lock()
+		counts := s.counts.Load()
+		if counts.room() >= n {
+			return counts
+		}
+		needed := counts.len() + n
+		if larger.room() >= needed {
+			larger.addAll(counts)
+			s.counts.Store(larger)
+			return larger
+		}
+		s.cells.Unlock()
+		larger = newSparseCounts(needed)
+	}
+}
