@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/hook"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
@@ -35,6 +36,7 @@ type state struct {
 	// These are written under the cells' lock.
 	locals     atomic.Pointer[localCell] // the first of a list
 	generation atomic.Uint64             // odd while a Swap or a Local's Close is under way
+	carried    cell.Word                 // what Swaps have taken, which exporters still count
 }
 
 // MakeInt64 returns a counter at zero. It differs from the zero value only in
@@ -74,7 +76,8 @@ func (c *Int64) Read() int64 {
 			return value
 		}
 	}
-	return s.readLocked()
+	value, _ := s.readLocked()
+	return value
 }
 
 // Set sets the counter to n. It is Swap with the result dropped.
@@ -88,6 +91,7 @@ func (c *Int64) Swap(n int64) int64 {
 	s.beginChange()
 	sum := s.sum()
 	old := s.base.Swap(n-sum) + sum
+	s.carried.Add(uint64(hook.Carry(old, n)))
 	s.endChange()
 	return old
 }
@@ -105,10 +109,21 @@ func (s *state) endChange() {
 
 // readLocked is for a Read that overlapped a Swap. It takes the lock instead of
 // retrying, so a stream of Swaps cannot starve it.
-func (s *state) readLocked() int64 {
+func (s *state) readLocked() (value, carried int64) {
 	s.cells.Lock()
 	defer s.cells.UnlockAfterScan()
-	return s.base.Load() + s.sum()
+	return s.base.Load() + s.sum(), int64(s.carried.Own())
+}
+
+func init() {
+	hook.Int64Total = func(counter any) int64 {
+		s := counter.(*Int64).shared.Load()
+		if s == nil {
+			return 0
+		}
+		value, carried := s.readLocked()
+		return carried + value
+	}
 }
 
 func (s *state) sum() (sum int64) {

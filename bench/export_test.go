@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -187,5 +188,51 @@ func BenchmarkWriteDuringScrapes(b *testing.B) {
 			benchkit.Scatter(b.N, len(keys), seed(), func(i int) { im.Add(keys[i], 1) })
 			b.StopTimer()
 		})
+	}
+}
+
+// Nothing has changed since the last collection. An operation is one key.
+func BenchmarkIdleCollection(b *testing.B) {
+	const keys = 50_000
+	for row, series := range map[string]int{"10-series": 10, "overflow": keys} {
+		runUntiered(b, "sketches=50000/"+row+"/impl=ours", func(b *testing.B) {
+			var p otelcounter.Producer
+			var v striped.Vec[int, striped.Sketch]
+			for key := range keys {
+				benchkit.Latencies.Cycle(100, seed(), v.Get(key).Observe)
+			}
+			must(0, otelcounter.HistogramVec(&p, &v, otelcounter.Opts{Name: "s", MaxSeries: 10}, func(key int) []attribute.KeyValue {
+				return []attribute.KeyValue{attribute.Int("n", key%series)}
+			}))
+			must(p.Produce(ctx))
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			for b.Loop() {
+				must(p.Produce(ctx))
+			}
+			runtime.ReadMemStats(&after)
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/keys, "ns/op")
+			b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(b.N)/keys, "B/key")
+		})
+	}
+}
+
+// An operation adds that many Vecs under one name, and removes them.
+func BenchmarkProducerChurn(b *testing.B) {
+	for _, size := range []int{4000, 20_000} {
+		compare(b, fmt.Sprint("vecs=", size), 1, timing("ours", func() func() {
+			return func() {
+				var p otelcounter.Producer
+				vecs := make([]striped.Vec[int, striped.Sketch], size)
+				for i := range vecs {
+					opts := otelcounter.Opts{Name: "s", Attributes: []attribute.KeyValue{attribute.Int("n", i)}}
+					must(0, otelcounter.HistogramVec(&p, &vecs[i], opts, func(int) []attribute.KeyValue { return nil }))
+				}
+				for i := range vecs {
+					p.Remove(&vecs[i])
+				}
+				must(p.Produce(ctx))
+			}
+		}))
 	}
 }

@@ -19,10 +19,10 @@ import (
 //
 // Values must return a value for each label, and be safe for concurrent use. Map
 // tries it on the present keys and the zero key. If it later panics for a key, or
-// returns the wrong number of values, that key's total goes to the overflow point
-// and the mistake to otel.Handle.
+// returns the wrong number of values, what that key gains goes to the overflow
+// point, and the mistake to otel.Handle.
 func Map[K comparable](meter metric.Meter, m *striped.Map[K], opts Opts, labels []string, values func(K) []string) (metric.Registration, error) {
-	err := opts.check(m == nil, true)
+	err := opts.check(m == nil)
 	if err != nil {
 		return nil, err
 	}
@@ -33,22 +33,12 @@ func Map[K comparable](meter metric.Meter, m *striped.Map[K], opts Opts, labels 
 			return nil, opts.wrap(fmt.Errorf("label %q is empty, reserved or repeated", label))
 		}
 	}
-	err = export.CheckValues(m.All(), len(labels), values)
+	source := export.Map(m)
+	labeller, err := export.NewValues(source, len(labels), values)
 	if err != nil {
 		return nil, opts.wrap(err)
 	}
-
-	var texts []string // a stream labels one key at a time
-	label := func(list []attribute.KeyValue, key K) ([]attribute.KeyValue, error) {
-		var err error
-		texts, err = export.AppendValues(texts[:0], key, len(keys), values)
-		for i, text := range texts {
-			list = append(list, keys[i].String(text))
-		}
-		return list, err
-	}
-	source := export.MapSource(m, export.Sum[int64](opts.Counter))
-	return observe(meter, newStream(opts, source, label), opts.orCounter(upDown), whole[int64]())
+	return register(meter, source, request[K]{opts.cleaned(), byValues[K]{labeller, keys}})
 }
 
 // reserves reports whether a key's own attributes may not have the given name.

@@ -3,6 +3,7 @@ package otelcounter
 import (
 	"context"
 	"sync"
+	"time"
 	"unsafe"
 
 	"go.opentelemetry.io/otel/metric"
@@ -10,10 +11,10 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/export"
 )
 
-type kind int
+type instrumentKind int
 
 const (
-	gauge kind = iota
+	gauge instrumentKind = iota
 	upDown
 	counter
 )
@@ -24,7 +25,7 @@ type instrument[N export.Number] struct {
 	observe func(metric.Observer, N, []metric.ObserveOption)
 }
 
-func newInstrument[N export.Number](meter metric.Meter, opts Opts, k kind) (instrument[N], error) {
+func newInstrument[N export.Number](meter metric.Meter, opts Opts, k instrumentKind) (instrument[N], error) {
 	if _, isFloat := any(N(0)).(float64); isFloat {
 		floats, err := floatInstrument(meter, opts, k)
 		return instrument[N]{floats, func(o metric.Observer, n N, options []metric.ObserveOption) {
@@ -37,7 +38,7 @@ func newInstrument[N export.Number](meter metric.Meter, opts Opts, k kind) (inst
 	}}, err
 }
 
-func integerInstrument(meter metric.Meter, opts Opts, k kind) (metric.Int64Observable, error) {
+func integerInstrument(meter metric.Meter, opts Opts, k instrumentKind) (metric.Int64Observable, error) {
 	description, unit := opts.metadata()
 	switch k {
 	case gauge:
@@ -48,7 +49,7 @@ func integerInstrument(meter metric.Meter, opts Opts, k kind) (metric.Int64Obser
 	return meter.Int64ObservableCounter(opts.Name, description, unit)
 }
 
-func floatInstrument(meter metric.Meter, opts Opts, k kind) (metric.Float64Observable, error) {
+func floatInstrument(meter metric.Meter, opts Opts, k instrumentKind) (metric.Float64Observable, error) {
 	description, unit := opts.metadata()
 	switch k {
 	case gauge:
@@ -72,13 +73,23 @@ var quotaParts = []part[export.QuotaState, int64]{
 	{".limit", func(s export.QuotaState) int64 { return s.Limit }},
 }
 
-// observe registers s on meter, with an instrument for each part. Its callback never
-// returns an error, since the SDK would then drop every metric of that collection.
-func observe[K comparable, V any, N export.Number](meter metric.Meter, s *stream[K, V], k kind, parts ...part[V, N]) (metric.Registration, error) {
+// observe registers a source on meter, with an instrument for each part: a counter if the
+// user asked for that, and otherwise of kind k. Its callback never returns an error, since
+// the SDK would then drop every metric of that collection.
+func observe[K comparable, F, V any, N export.Number](meter metric.Meter, r request[K], source export.Source[K, F], kind export.Kind[F, V], k instrumentKind, parts ...part[V, N]) (metric.Registration, error) {
+	if r.Counter {
+		if !kind.Counts() {
+			return nil, r.wrap(errNotACounter)
+		}
+		k = counter
+	}
+	if !source.Keyed() {
+		_, _ = export.Sample(source, kind) // misuse should panic here, not in a collection
+	}
 	var instruments []instrument[N]
 	var observables []metric.Observable
 	for _, p := range parts {
-		opts := s.opts
+		opts := r.Opts
 		opts.Name += p.suffix
 		in, err := newInstrument[N](meter, opts, k)
 		if err != nil {
@@ -88,16 +99,22 @@ func observe[K comparable, V any, N export.Number](meter metric.Meter, s *stream
 		observables = append(observables, in.Observable)
 	}
 
+	feed := export.NewFeed(source, kind, r.labeller)
+	mistakes := newMistakes(r.Opts)
 	var mu sync.Mutex
-	ledgers := map[unsafe.Pointer]*ledger[K, V]{}
+	ledgers := map[unsafe.Pointer]*export.Ledger[V, labels]{}
 	return meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
 		reader := readerOf(o)
+		if reader == nil {
+			reportUnknown(o)
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		if ledgers[reader] == nil {
-			ledgers[reader] = s.newLedger()
+			ledgers[reader] = newLedger(r.Opts, kind, false)
 		}
-		s.collect(ledgers[reader], func(a *export.Account[V, labels]) {
+		mistakes.Note(ledgers[reader].Collect(time.Now(), feed))
+		eachSeries(ledgers[reader], r.Opts, func(a *export.Account[V, labels]) {
 			for i, p := range parts {
 				instruments[i].observe(o, p.of(a.Total), a.Labels.options)
 			}

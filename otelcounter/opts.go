@@ -19,9 +19,9 @@ type Opts struct {
 	Unit        string
 	Attributes  []attribute.KeyValue // on every data point
 
-	// Counter promises that an Int64, Float64, Approx, Map or Vec only rises, and
-	// exports it as a counter. If it falls after all, that counts as a reset. For
-	// any other type it is an error.
+	// Counter exports an Int64, Float64, Approx, Map or Vec as a counter, which shows all
+	// that was ever added, whatever Set and Swap have taken. It promises that no add is
+	// negative. For any other type it is an error.
 	Counter bool
 
 	// MaxSeries limits the data points of a metric with keys. A key keeps its point
@@ -43,14 +43,12 @@ const defaultMaxSeries = 1998
 // provider yet reports nothing.
 var validName = regexp.MustCompile(`^[A-Za-z][\w./-]{0,254}$`)
 
-func (o Opts) check(isNil, mayCount bool) error {
+func (o Opts) check(isNil bool) error {
 	switch {
 	case !validName.MatchString(o.Name):
 		return o.wrap(errors.New("a name is a letter and then up to 254 letters, digits or any of _ . - /"))
 	case isNil:
-		return o.wrap(errors.New("the metric is nil"))
-	case o.Counter && !mayCount:
-		return o.wrap(errors.New("this type cannot be a counter"))
+		return o.wrap(export.ErrNil)
 	case slices.ContainsFunc(o.Attributes, func(kv attribute.KeyValue) bool { return !kv.Key.Defined() }):
 		return o.wrap(errors.New("an attribute has no key"))
 	case o.MaxSeries < 0 || o.MaxBuckets < 0:
@@ -87,13 +85,6 @@ func appendValid(list, attributes []attribute.KeyValue) []attribute.KeyValue {
 }
 
 func (o Opts) wrap(err error) error { return fmt.Errorf("otelcounter: %q: %w", o.Name, err) }
-
-func (o Opts) orCounter(k kind) kind {
-	if o.Counter {
-		return counter
-	}
-	return k
-}
 
 func (o Opts) metadata() (description, unit metric.InstrumentOption) {
 	return metric.WithDescription(o.Description), metric.WithUnit(o.Unit)

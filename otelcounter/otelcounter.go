@@ -3,9 +3,11 @@
 // Each function registers an observable instrument on a meter, and returns the
 // registration, with which to stop observing. Histograms and sketches have no
 // observable instrument, and go through a [Producer]. A collection only reads, so any
-// number of readers see the same totals. If the program resets a counter or a
-// histogram, or deletes a key, a reader misses only what was added since its last
-// collection.
+// number of readers see the same totals.
+//
+// A counter or a histogram shows all that was ever added, and loses nothing to Set, Swap
+// or Drain. Any other instrument shows the value itself. If the program deletes a key, a
+// reader misses what that key gained since its last collection.
 package otelcounter
 
 import (
@@ -18,51 +20,43 @@ import (
 
 // Int64 observes c as a gauge, or a counter if opts says so.
 func Int64(meter metric.Meter, c *atomiccounter.Int64, opts Opts) (metric.Registration, error) {
-	return single(meter, c, opts, opts.orCounter(gauge), export.Always(c.Read))
+	return lone(meter, c, opts)
 }
 
 // Approx observes a's exact value as a gauge, or a counter if opts says so.
 func Approx(meter metric.Meter, a *striped.Approx, opts Opts) (metric.Registration, error) {
-	return single(meter, a, opts, opts.orCounter(gauge), export.Always(a.Read))
+	return lone(meter, a, opts)
 }
 
 // Float64 observes f as a gauge, or a counter if opts says so.
 func Float64(meter metric.Meter, f *striped.Float64, opts Opts) (metric.Registration, error) {
-	return single(meter, f, opts, opts.orCounter(gauge), export.Always(f.Read))
+	return lone(meter, f, opts)
 }
 
 // InFlight observes g as an up-down counter.
 func InFlight(meter metric.Meter, g *striped.InFlight, opts Opts) (metric.Registration, error) {
-	return single(meter, g, opts, upDown, export.Always(g.Read))
+	return lone(meter, g, opts)
 }
 
 // Max observes m as a gauge, which is absent while m has observed nothing.
 func Max(meter metric.Meter, m *striped.Max, opts Opts) (metric.Registration, error) {
-	return single(meter, m, opts, gauge, m.Read)
+	return lone(meter, m, opts)
 }
 
 // Min observes m as a gauge, which is absent while m has observed nothing.
 func Min(meter metric.Meter, m *striped.Min, opts Opts) (metric.Registration, error) {
-	return single(meter, m, opts, gauge, m.Read)
+	return lone(meter, m, opts)
 }
 
 // Quota observes q as two up-down counters, whose names end in .usage and .limit.
 func Quota(meter metric.Meter, q *striped.Quota, opts Opts) (metric.Registration, error) {
-	err := opts.check(q == nil, false)
-	if err != nil {
-		return nil, err
-	}
-	q.Read() // misuse should panic here, not in a collection
-	read := func() export.QuotaState { return export.ReadQuota(q) }
-	return observe(meter, newStream(opts, export.Single(export.Always(read), export.Quota), noLabels), upDown, quotaParts...)
+	return lone(meter, q, opts)
 }
 
-func single[T any, N export.Number](meter metric.Meter, source *T, opts Opts, k kind, read func() (N, bool)) (metric.Registration, error) {
-	err := opts.check(source == nil, k == counter)
+func lone[F Observable](meter metric.Meter, m *F, opts Opts) (metric.Registration, error) {
+	r, err := loneRequest(opts, m == nil)
 	if err != nil {
 		return nil, err
 	}
-	read() // misuse should panic here, not in a collection
-	rule := export.Sum[N](k == counter)
-	return observe(meter, newStream(opts, export.Single(read, rule), noLabels), k, whole[N]())
+	return register(meter, export.Lone(m), r)
 }

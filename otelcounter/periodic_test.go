@@ -3,7 +3,6 @@ package otelcounter_test
 import (
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -191,43 +190,6 @@ func TestCountsAreExactPastTheLimit(t *testing.T) {
 	}
 	s.counted("m", added)
 	testkit.Equal(t, "points", len(s.backends[0].last), 1999)
-}
-
-func TestFallIsAReset(t *testing.T) {
-	s := newSite(t)
-	var (
-		m striped.Map[string]
-		c atomiccounter.Int64
-		f striped.Float64
-	)
-	h, _ := striped.NewHistogram([]float64{1})
-	s.must(otelcounter.Map(s.meter, &m, opts{Name: "map", Counter: true}, []string{"key"}, itself))
-	s.must(otelcounter.Int64(s.meter, &c, opts{Name: "int", Counter: true}))
-	s.must(otelcounter.Float64(s.meter, &f, opts{Name: "float", Counter: true}))
-	for i := range s.producers {
-		s.must(nil, s.producers[i].Histogram(h, opts{Name: "histogram"}))
-	}
-	var want float64
-	for _, n := range []int{13, 2, 1, 0} {
-		m.Delete("key")
-		c.Swap(0)
-		f.Swap(0)
-		h.Drain()
-		for range n {
-			m.Add("key", 1)
-			c.Inc()
-			f.Add(1)
-			h.Observe(1)
-			want++
-		}
-		for _, name := range []string{"map", "int", "float", "histogram"} {
-			s.counted(name, want)
-		}
-	}
-	f.Add(math.NaN())
-	s.counted("float", want)
-	f.Set(1)
-	s.counted("float", want+1)
 }
 
 var globalIsSet bool

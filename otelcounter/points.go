@@ -2,14 +2,15 @@ package otelcounter
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
 	"github.com/atomiccounter/atomiccounter/internal/export"
-	"github.com/atomiccounter/atomiccounter/striped"
 )
 
 // points are one family's data points, which are all of one kind.
@@ -19,7 +20,11 @@ type points struct {
 }
 
 // aggregation returns nil if there are no points.
-func (p points) aggregation(t metricdata.Temporality) metricdata.Aggregation {
+func (p points) aggregation(deltas bool) metricdata.Aggregation {
+	t := metricdata.CumulativeTemporality
+	if deltas {
+		t = metricdata.DeltaTemporality
+	}
 	switch {
 	case len(p.classic) > 0:
 		return metricdata.Histogram[float64]{Temporality: t, DataPoints: p.classic}
@@ -29,79 +34,80 @@ func (p points) aggregation(t metricdata.Temporality) metricdata.Aggregation {
 	return nil
 }
 
-// A stamp is what every data point has beside its value.
+// A stamp is what a data point needs beside its value.
 type stamp struct {
 	attributes attribute.Set
 	start, now time.Time
+	isDelta    bool
+	maxBuckets int
 }
 
-// stamped returns a function that collects s, and calls appendPoint for each series.
-func stamped[K comparable, V any](s *stream[K, V], deltas bool, appendPoint func(*points, V, stamp)) func(*points) {
-	l := s.newLedger()
-	l.Deltas = deltas
-	previous := time.Now()
-	return func(to *points) {
-		now := time.Now()
-		s.collect(l, func(a *export.Account[V, labels]) {
-			if deltas || a.Labels.start.IsZero() {
-				a.Labels.start = previous
-			}
-			appendPoint(to, a.Total, stamp{a.Labels.set, a.Labels.start, now})
-		})
-		previous = now
+// A form is one of OpenTelemetry's two kinds of histogram, for readings of type V.
+type form[V any] struct {
+	exponential     bool
+	describeBuckets func(V) string
+	appendPoint     func(*points, V, stamp)
+}
+
+var (
+	classic = form[export.HistogramTotal]{
+		describeBuckets: func(h export.HistogramTotal) string { return fmt.Sprint(h.Content.Bounds) },
+		appendPoint:     appendClassic,
 	}
+	exponential = form[export.SketchTotal]{
+		exponential:     true,
+		describeBuckets: func(h export.SketchTotal) string { return fmt.Sprint(h.Content.Scale) },
+		appendPoint:     appendExponential,
+	}
+)
+
+func appendClassic(to *points, total export.HistogramTotal, at stamp) {
+	h := total.Content
+	if at.isDelta && h.Count == 0 {
+		return
+	}
+	to.classic = append(to.classic, metricdata.HistogramDataPoint[float64]{
+		Attributes: at.attributes, StartTime: at.start, Time: at.now,
+		Bounds: slices.Clone(h.Bounds), BucketCounts: slices.Clone(h.Buckets), Count: h.Count, Sum: h.Sum,
+	})
 }
 
-func addHistograms[K comparable](p *Producer, metric any, s *stream[K, striped.Snapshot]) error {
-	return p.add(metric, s.opts, false, stamped(s, p.Deltas, func(to *points, h striped.Snapshot, at stamp) {
-		if p.Deltas && h.Count == 0 {
-			return
-		}
-		to.classic = append(to.classic, metricdata.HistogramDataPoint[float64]{
-			Attributes: at.attributes, StartTime: at.start, Time: at.now,
-			Bounds: slices.Clone(h.Bounds), BucketCounts: slices.Clone(h.Buckets), Count: h.Count, Sum: h.Sum,
-		})
-	}))
-}
-
-func addSketches[K comparable](p *Producer, metric any, s *stream[K, striped.SketchSnapshot]) error {
-	maxBuckets := cmp.Or(s.opts.MaxBuckets, export.DefaultMaxBuckets)
-	return p.add(metric, s.opts, true, stamped(s, p.Deltas, func(to *points, h striped.SketchSnapshot, at stamp) {
-		if p.Deltas && h.Count == 0 {
-			return
-		}
-		const coarsestScale = -10
-		for max(span(h.Positive), span(h.Negative)) > maxBuckets && h.Scale > coarsestScale {
-			h = h.Coarsen(h.Scale - 1)
-		}
-		point := metricdata.ExponentialHistogramDataPoint[float64]{
-			Attributes: at.attributes, StartTime: at.start, Time: at.now,
-			Count: h.Count, Sum: h.Sum, Scale: int32(h.Scale), ZeroCount: h.Zero,
-			PositiveBucket: dense(h.Positive), NegativeBucket: dense(h.Negative),
-		}
-		if !p.Deltas && h.Count > 0 {
-			point.Min = metricdata.NewExtrema(h.Min)
-			point.Max = metricdata.NewExtrema(h.Max)
-		}
-		to.exponential = append(to.exponential, point)
-	}))
+func appendExponential(to *points, total export.SketchTotal, at stamp) {
+	h := total.Content
+	if at.isDelta && h.Count == 0 {
+		return
+	}
+	maxBuckets := cmp.Or(at.maxBuckets, export.DefaultMaxBuckets)
+	for max(span(h.Positive), span(h.Negative)) > maxBuckets && h.Scale > buckets.CoarsestScale {
+		h = h.Coarsen(h.Scale - 1)
+	}
+	point := metricdata.ExponentialHistogramDataPoint[float64]{
+		Attributes: at.attributes, StartTime: at.start, Time: at.now,
+		Count: h.Count, Sum: h.Sum, Scale: int32(h.Scale), ZeroCount: h.Zero,
+		PositiveBucket: dense(h.Positive), NegativeBucket: dense(h.Negative),
+	}
+	if !at.isDelta && h.Count > 0 {
+		point.Min = metricdata.NewExtrema(h.Min)
+		point.Max = metricdata.NewExtrema(h.Max)
+	}
+	to.exponential = append(to.exponential, point)
 }
 
 // span returns how many buckets there are from the first to the last, used or not.
-func span(buckets []striped.SketchBucket) int {
-	if len(buckets) == 0 {
+func span(list []buckets.Bucket) int {
+	if len(list) == 0 {
 		return 0
 	}
-	return buckets[len(buckets)-1].Index - buckets[0].Index + 1
+	return list[len(list)-1].Index - list[0].Index + 1
 }
 
-func dense(buckets []striped.SketchBucket) metricdata.ExponentialBucket {
-	if len(buckets) == 0 {
+func dense(list []buckets.Bucket) metricdata.ExponentialBucket {
+	if len(list) == 0 {
 		return metricdata.ExponentialBucket{}
 	}
-	first := buckets[0].Index
-	counts := make([]uint64, span(buckets))
-	for _, bucket := range buckets {
+	first := list[0].Index
+	counts := make([]uint64, span(list))
+	for _, bucket := range list {
 		counts[bucket.Index-first] = bucket.Count
 	}
 	return metricdata.ExponentialBucket{Offset: int32(first - 1), Counts: counts} // its indexes are one lower

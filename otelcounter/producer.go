@@ -2,12 +2,10 @@ package otelcounter
 
 import (
 	"context"
-	"errors"
+	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/sdk/instrumentation"
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 
@@ -33,140 +31,96 @@ type Producer struct {
 	producing sync.Mutex // held while members collect, which runs the user's functions
 
 	mu       sync.Mutex
-	families []*family
-	byName   map[string]*family // names ignore case
-}
-
-// A family is the metrics of one name.
-type family struct {
-	name, description, unit string
-	exponential             bool
-	keyed                   bool // a Vec has been among the members
-	members                 []member
-	taken                   map[attribute.Distinct]bool // by the members' constant attributes
-}
-
-// A member is a histogram, a sketch, or a Vec of either.
-type member struct {
-	metric     any // the user's pointer
-	attributes attribute.Set
-	appendTo   func(*points)
+	members  []*member            // oldest first
+	present  roster               // the members that are not leaving
+	byMetric map[any][]*member    // the same, by the user's pointer
+	leaving  map[identity]*member // the others
 }
 
 // Histogram adds h. Histograms may share a name, with the same description and unit,
 // if their attributes differ.
 func (p *Producer) Histogram(h *striped.Histogram, opts Opts) error {
-	err := opts.check(h == nil, false)
-	if err != nil {
-		return err
-	}
-	h.Read() // misuse should panic here, not in a collection
-	return addHistograms(p, h, newStream(opts, export.Single(export.Always(h.Read), export.Histogram), noLabels))
+	return addLone(p, h, opts)
 }
 
 // Sketch adds s, as an exponential histogram of at most opts.MaxBuckets. NaN and
 // infinities are left out. Sketches may share a name as histograms may.
 func (p *Producer) Sketch(s *striped.Sketch, opts Opts) error {
-	err := opts.check(s == nil, false)
+	return addLone(p, s, opts)
+}
+
+func addLone[F Distribution](p *Producer, metric *F, opts Opts) error {
+	r, err := loneRequest(opts, metric == nil)
 	if err != nil {
 		return err
 	}
-	return addSketches(p, s, newStream(opts, export.Single(export.Always(s.Read), export.Sketch), noLabels))
+	return join(p, metric, export.Lone(metric), r)
 }
 
-func (p *Producer) add(metric any, opts Opts, exponential bool, appendTo func(*points)) error {
-	attributes := opts.attributes()
-	m := member{metric, attributes, appendTo}
+func (p *Producer) add(metric any, m *member) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	f := p.family(opts, exponential)
-	switch {
-	case f.description != opts.Description || f.unit != opts.Unit:
-		return opts.wrap(errors.New("the name is in use with another description or unit"))
-	case f.exponential != exponential:
-		return opts.wrap(errors.New("the name is in use for the other kind of histogram"))
-	case f.taken[attributes.Equivalent()]:
-		return opts.wrap(errors.New("the name is in use with the same attributes"))
-	case f.couldRepeat(m):
-		return opts.wrap(errors.New("metrics that share a name with a Vec must have the same attribute names"))
+	if p.present == nil {
+		p.present = roster{}
+		p.byMetric = map[any][]*member{}
+		p.leaving = map[identity]*member{}
 	}
-	f.taken[attributes.Equivalent()] = true
-	f.members = append(f.members, m)
-	f.keyed = f.keyed || m.isVec()
+	err := p.present.admit(m.identity)
+	if err != nil {
+		return err
+	}
+	if old := p.leaving[m.identity]; old != nil {
+		delete(p.leaving, m.identity)
+		old.leaving = false
+		old.feeds = append(old.feeds, m.feeds...)
+		m = old
+	} else {
+		p.members = append(p.members, m)
+	}
+	p.byMetric[metric] = append(p.byMetric[metric], m)
 	return nil
 }
 
-func (m member) isVec() bool {
-	switch m.metric.(type) {
-	case *striped.Histogram, *striped.Sketch:
-		return false
-	}
-	return true
-}
-
-// couldRepeat reports whether a key's attributes could make one member's point look like
-// another's. They cannot if the constant ones have the same names, which keys may not use.
-func (f *family) couldRepeat(m member) bool {
-	if !f.keyed && !m.isVec() {
-		return false
-	}
-	sameName := func(a, b attribute.KeyValue) bool { return a.Key == b.Key }
-	return slices.ContainsFunc(f.members, func(other member) bool {
-		return !slices.EqualFunc(m.attributes.ToSlice(), other.attributes.ToSlice(), sameName)
-	})
-}
-
-func (p *Producer) family(opts Opts, exponential bool) *family {
-	key := strings.ToLower(opts.Name)
-	if p.byName == nil {
-		p.byName = map[string]*family{}
-	}
-	if p.byName[key] == nil {
-		p.byName[key] = &family{opts.Name, opts.Description, opts.Unit, exponential, false, nil, map[attribute.Distinct]bool{}}
-		p.families = append(p.families, p.byName[key])
-	}
-	return p.byName[key]
-}
-
 // Remove drops a *striped.Histogram, *striped.Sketch or *striped.Vec, under every name
-// that it was added with, and reports whether there was any. What it has observed since
-// the last collection is not exported.
+// that it was added with, and reports whether there was any. The next Produce includes it
+// one last time.
+//
+// Its name is free at once. A metric that takes the name before that Produce, with the same
+// Opts and buckets, continues the same points. Any other that would clash with it starts
+// one Produce later, and loses nothing by that.
 func (p *Producer) Remove(metric any) (found bool) {
+	if reflect.ValueOf(metric).Kind() != reflect.Pointer { // it may not even be hashable
+		return false
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.families = slices.DeleteFunc(p.families, func(f *family) bool {
-		f.members = slices.DeleteFunc(f.members, func(m member) bool {
-			if m.metric != metric {
-				return false
-			}
-			found = true
-			delete(f.taken, m.attributes.Equivalent())
-			return true
-		})
-		if len(f.members) == 0 {
-			delete(p.byName, strings.ToLower(f.name))
-		}
-		return len(f.members) == 0
-	})
-	return found
+	members := p.byMetric[metric]
+	delete(p.byMetric, metric)
+	for _, m := range members {
+		p.present.dismiss(m.identity)
+		p.leaving[m.identity] = m
+		m.leaving = true
+	}
+	return len(members) > 0
 }
 
 // Produce reads every metric. The SDK calls it.
 func (p *Producer) Produce(context.Context) ([]metricdata.ScopeMetrics, error) {
-	temporality := metricdata.CumulativeTemporality
-	if p.Deltas {
-		temporality = metricdata.DeltaTemporality
-	}
 	p.producing.Lock()
 	defer p.producing.Unlock()
 	var metrics []metricdata.Metrics
-	for _, f := range p.copyFamilies() {
-		var all points
-		for _, m := range f.members {
-			m.appendTo(&all)
+	byKey := map[string]*points{}
+	var firsts []*member // of each name
+	for _, t := range p.takeTurns() {
+		if byKey[t.key] == nil {
+			byKey[t.key] = new(points)
+			firsts = append(firsts, t.member)
 		}
-		if data := all.aggregation(temporality); data != nil {
-			metrics = append(metrics, metricdata.Metrics{Name: f.name, Description: f.description, Unit: f.unit, Data: data})
+		t.collect(t.feeds, byKey[t.key])
+	}
+	for _, m := range firsts {
+		if data := byKey[m.key].aggregation(p.Deltas); data != nil {
+			metrics = append(metrics, metricdata.Metrics{Name: m.name, Description: m.description, Unit: m.unit, Data: data})
 		}
 	}
 	if len(metrics) == 0 {
@@ -179,14 +133,28 @@ func (p *Producer) Produce(context.Context) ([]metricdata.ScopeMetrics, error) {
 	return []metricdata.ScopeMetrics{{Scope: scope, Metrics: metrics}}, nil
 }
 
-// copyFamilies lets the user's functions add and remove metrics during a collection.
-func (p *Producer) copyFamilies() []family {
+// takeTurns returns what one Produce should collect, and drops the leaving members among
+// that. The user's functions may add and remove metrics during the collection.
+//
+// The leaving members go first. A member whose points would clash with theirs waits for
+// the next Produce.
+func (p *Producer) takeTurns() (turns []turn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	copies := make([]family, len(p.families))
-	for i, f := range p.families {
-		copies[i] = *f
-		copies[i].members = slices.Clone(f.members)
+	collected := roster{}
+	p.members = slices.DeleteFunc(p.members, func(m *member) bool {
+		leaves := m.leaving && collected.admit(m.identity) == nil
+		if leaves {
+			turns = append(turns, m.takeTurn())
+			delete(p.leaving, m.identity)
+		}
+		return leaves
+	})
+	anyLeave := len(turns) > 0
+	for _, m := range p.members {
+		if !m.leaving && (!anyLeave || collected.admit(m.identity) == nil) {
+			turns = append(turns, m.takeTurn())
+		}
 	}
-	return copies
+	return turns
 }

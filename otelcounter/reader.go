@@ -1,9 +1,12 @@
 package otelcounter
 
 import (
+	"fmt"
 	"reflect"
+	"sync/atomic"
 	"unsafe"
 
+	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/metric"
 )
 
@@ -37,5 +40,16 @@ func readerOf(observer metric.Observer) unsafe.Pointer {
 		default:
 			return nil
 		}
+	}
+}
+
+// reportedUnknown is for the process, since every metric would have the same complaint.
+var reportedUnknown atomic.Bool
+
+// reportUnknown is for an observer that readerOf does not know.
+func reportUnknown(observer metric.Observer) {
+	reported := reportedUnknown.Swap(true)
+	if !reported {
+		otel.Handle(fmt.Errorf("otelcounter: cannot tell the readers of a %T apart: with more than one reader, a deleted key may be miscounted", observer))
 	}
 }

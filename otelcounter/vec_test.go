@@ -179,8 +179,9 @@ func TestProducersDeltasScopeAndRemove(t *testing.T) {
 	testkit.Equal(t, "Remove", p.Remove(&v), true)
 	testkit.Equal(t, "a second Remove", p.Remove(&v), false)
 	v.Get(10).Observe(1)
-	testkit.Equal(t, "scopes after Remove", len(produce(t, p)), 0)
-	testkit.Equal(t, "the name is free", p.Histogram(striped.MustHistogram([]float64{1}), opts{Name: "s"}), nil)
+	testkit.Equal(t, "the name is free", p.Histogram(histogramWith(7, 1), opts{Name: "s"}), nil)
+	testkit.Equal(t, "the last delta", onlyPoint(t, produce(t, p)).Count, 1)
+	testkit.Equal(t, "what took the name", counts(t, p), "[7]")
 }
 
 func TestProducerRefusesAPointThatAKeyCouldRepeat(t *testing.T) {
@@ -201,5 +202,6 @@ func TestCollectionMayRemoveAMetric(t *testing.T) {
 	})
 	testkit.Equal(t, "the error", err, nil)
 	testkit.Equal(t, "scopes at first", len(produce(t, &p)), 1)
+	testkit.Equal(t, "scopes once more", len(produce(t, &p)), 1)
 	testkit.Equal(t, "scopes afterwards", len(produce(t, &p)), 0)
 }

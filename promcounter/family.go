@@ -1,7 +1,6 @@
 package promcounter
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,19 +12,20 @@ import (
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 )
 
-var errNil = errors.New("the metric is nil")
-
 // A family is the options of one metric name.
 type family struct {
 	prometheus.Opts
-	kind prometheus.ValueType // UntypedValue for a histogram
+	kind      prometheus.ValueType      // UntypedValue for a histogram
+	histogram *prometheus.HistogramOpts // nil for any other kind
 }
 
 // describe copies the options by name, since which there are depends on the
 // version of the user's client.
-func describe[O prometheus.GaugeOpts | prometheus.CounterOpts | prometheus.HistogramOpts](opts O) family {
+func describe[O VecOpts](opts O) family {
 	f := family{kind: prometheus.UntypedValue}
-	switch any(opts).(type) {
+	switch opts := any(opts).(type) {
+	case prometheus.HistogramOpts:
+		f.histogram = &opts
 	case prometheus.CounterOpts:
 		f.kind = prometheus.CounterValue
 	case prometheus.GaugeOpts:
@@ -81,22 +81,21 @@ func (f family) wrap(err error) error { return fmt.Errorf("promcounter: %s: %w",
 
 // invalid returns a collector that Register refuses with err.
 func (f family) invalid(err error) prometheus.Collector {
-	err = f.wrap(err)
-	desc := prometheus.NewInvalidDesc(err)
-	return &collector{[]*prometheus.Desc{desc}, func(ch chan<- prometheus.Metric) {
-		ch <- prometheus.NewInvalidMetric(desc, err)
-	}}
+	return invalid{f.wrap(err)}
 }
 
-type collector struct {
-	descs   []*prometheus.Desc
-	collect func(chan<- prometheus.Metric)
-}
-
-func (c *collector) Describe(ch chan<- *prometheus.Desc) {
-	for _, desc := range c.descs {
-		ch <- desc
+// orInvalid returns the collector, unless there is an error.
+func (f family) orInvalid(c prometheus.Collector, err error) prometheus.Collector {
+	if err != nil {
+		return f.invalid(err)
 	}
+	return c
 }
 
-func (c *collector) Collect(ch chan<- prometheus.Metric) { c.collect(ch) }
+type invalid struct{ err error }
+
+func (c invalid) Describe(ch chan<- *prometheus.Desc) { ch <- prometheus.NewInvalidDesc(c.err) }
+
+func (c invalid) Collect(ch chan<- prometheus.Metric) {
+	ch <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(c.err), c.err)
+}

@@ -162,3 +162,56 @@ func TestKeyThatKeepsFailingOverflowsOnce(t *testing.T) {
 		scrapes(t, registry, "\n# TYPE m_overflow_total counter\nm_overflow_total 100\n# TYPE m_total counter\nm_total 0\n")
 	}
 }
+
+func TestResetsLoseNothing(t *testing.T) {
+	v, lone, m, k := striped.NewVec[string](1, newTenant), newTenant(), striped.NewMap[string](1), []string{"k"}
+	registry := register(
+		promcounter.Int64(&lone.count, counter{Name: "a_total"}),
+		promcounter.Int64(&lone.count, gauge{Name: "gauge"}),
+		promcounter.Float64(&lone.cost, counter{Name: "b_total"}),
+		promcounter.Histogram(lone.histogram, histogram{Name: "c"}),
+		promcounter.Sketch(&lone.sketch, histogram{Name: "d"}),
+		promcounter.Field(v, func(m *tenant) *striped.Float64 { return &m.cost }, counter{Name: "e_total"}, k, itself),
+		promcounter.Field(v, func(m *tenant) *striped.Sketch { return &m.sketch }, histogram{Name: "f"}, k, itself),
+		promcounter.Map(m, counter{Name: "g_total"}, k, itself),
+	)
+	for round := 1; round <= 3; round++ {
+		for _, metrics := range []*tenant{lone, lone, v.Get("x"), v.Get("x"), v.Overflow()} {
+			metrics.count.Swap(0)
+			metrics.cost.Swap(0)
+			metrics.histogram.Drain()
+			metrics.sketch.Drain()
+			metrics.use(100)
+		}
+		m.Delete("x")
+		m.Add("x", 100)
+		m.Add("overflows", 7)
+		m.DrainOverflow()
+		page, _ := scrape(registry)
+		for series, want := range map[string]int{
+			"a_total": 200 * round, "gauge": 100, "b_total": 100 * round, "c_count": 2 * round, "c_sum": 200 * round, "d_count": 2 * round,
+			`e_total{k="x"}`: 100 * round, "e_overflow_total": 50 * round, `f_sum{k="x"}`: 200 * round, "f_overflow_count": round,
+			`g_total{k="x"}`: 100 * round, "g_overflow_total": 7 * round,
+		} {
+			if !strings.Contains(page, fmt.Sprintf("\n%s %d\n", series, want)) {
+				t.Fatalf("%s is not %d in:\n%s", series, want, page)
+			}
+		}
+	}
+}
+
+func TestOnlyLaterAddsFollowAChangeOfLabels(t *testing.T) {
+	captureLog(t)
+	var m striped.Map[string]
+	labels := map[string][]string{"": {""}, "moves": {"a"}, "stays": {"b"}}
+	registry := register(promcounter.Map(&m, counter{Name: "m_total"}, []string{"k"}, func(key string) []string { return labels[key] }))
+	m.Add("moves", 1000)
+	m.Add("stays", 10)
+	scrapes(t, registry, "\n# TYPE m_total counter\nm_total{k=\"a\"} 1000\nm_total{k=\"b\"} 10\n")
+	labels["moves"] = []string{"b"}
+	m.Add("moves", 1)
+	scrapes(t, registry, "\n# TYPE m_total counter\nm_total{k=\"b\"} 11\n")
+	labels["moves"] = nil
+	m.Add("moves", 2)
+	scrapes(t, registry, "\n# TYPE m_overflow_total counter\nm_overflow_total 2\n# TYPE m_total counter\nm_total{k=\"b\"} 11\n")
+}

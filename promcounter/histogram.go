@@ -17,15 +17,7 @@ import (
 // Histogram exports h as a classic histogram. The bounds are h's, so
 // opts.Buckets must be empty or the same.
 func Histogram(h *striped.Histogram, opts prometheus.HistogramOpts) prometheus.Collector {
-	f := describe(opts)
-	if h == nil {
-		return f.invalid(errNil)
-	}
-	err := checkClassic(h.Read().Bounds, opts, nil)
-	if err != nil {
-		return f.invalid(err)
-	}
-	return single(h, f, export.Always(h.Read), classicOutput)
+	return lone(h, opts)
 }
 
 func checkClassic(bounds []float64, opts prometheus.HistogramOpts, labels []string) error {
@@ -46,8 +38,8 @@ func checkNoBucketLabel(opts prometheus.HistogramOpts, labels []string) error {
 	return nil
 }
 
-var classicOutput = output[striped.Snapshot]{write: func(s striped.Snapshot, out *dto.Metric) error {
-	out.Histogram = encode.Classic(s)
+var classicOutput = output[export.HistogramTotal]{write: func(s export.HistogramTotal, out *dto.Metric) error {
+	out.Histogram = encode.Classic(s.Content)
 	return nil
 }}
 
@@ -58,12 +50,7 @@ var classicOutput = output[striped.Snapshot]{write: func(s striped.Snapshot, out
 // buckets are in use, or 160 if that is zero, and to any NativeHistogramBucketFactor.
 // opts must have no Buckets, and no zero threshold above 0.
 func Sketch(s *striped.Sketch, opts prometheus.HistogramOpts) prometheus.Collector {
-	f := describe(opts)
-	err := checkNative(opts, nil)
-	if err != nil {
-		return f.invalid(err)
-	}
-	return single(s, f, export.Always(s.Read), nativeOutput(opts))
+	return lone(s, opts)
 }
 
 func checkNative(opts prometheus.HistogramOpts, labels []string) error {
@@ -73,14 +60,14 @@ func checkNative(opts prometheus.HistogramOpts, labels []string) error {
 	return checkNoBucketLabel(opts, labels)
 }
 
-func nativeOutput(opts prometheus.HistogramOpts) output[striped.SketchSnapshot] {
+func nativeOutput(opts prometheus.HistogramOpts) output[export.SketchTotal] {
 	maxBuckets := int64(cmp.Or(opts.NativeHistogramMaxBucketNumber, export.DefaultMaxBuckets))
 	finest := math.MaxInt
 	if opts.NativeHistogramBucketFactor > 1 {
 		finest = encode.SchemaFor(opts.NativeHistogramBucketFactor)
 	}
-	return output[striped.SketchSnapshot]{write: func(s striped.SketchSnapshot, out *dto.Metric) (err error) {
-		out.Histogram, err = encode.Native(encode.Fit(s.Coarsen(finest), maxBuckets), 0)
+	return output[export.SketchTotal]{write: func(s export.SketchTotal, out *dto.Metric) (err error) {
+		out.Histogram, err = encode.Native(encode.Fit(s.Content.Coarsen(finest), maxBuckets), 0)
 		return err
 	}}
 }

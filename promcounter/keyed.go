@@ -1,138 +1,57 @@
 package promcounter
 
 import (
-	"cmp"
-	"log"
-	"slices"
-	"strings"
-	"sync"
-
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/atomiccounter/atomiccounter/internal/export"
+	"github.com/atomiccounter/atomiccounter/striped"
 )
 
-// A keyed collects a family with a series for each key, and its overflow family.
+// Map exports a series for each of m's keys. Invalid UTF-8 in label values is
+// replaced, and keys that then have the same values are summed. The map's
+// Overflow is a series with _overflow in its name, and without these labels. It
+// is present if the map is bounded, or once anything has overflowed.
 //
-// A series of one key shows that key's reading, and Prometheus takes a fall for
-// a reset. In a series of several, it would then count the others again. So those
-// series, and the overflow, go through a ledger and never fall.
-type keyed[K comparable, V any] struct {
-	source   export.Source[K, V]
-	values   func(K) []string
-	width    int // how many labels there are
-	byKey    vectors[V]
-	overflow vectors[V]
-	mistakes export.Mistakes
-
-	mu     sync.Mutex // held while reading too, so that the ledger gets readings in order
-	ledger export.Ledger[K, V, []string]
+// Values must return a value for each label, and be safe for concurrent use.
+// Registration tries it on the present keys and the zero key. If it later panics
+// for a key, or returns the wrong number of values, what that key gains goes to the
+// overflow series, and the mistake to the standard logger.
+func Map[K comparable, O Opts](m *striped.Map[K], opts O, labels []string, values func(K) []string) prometheus.Collector {
+	f := describe(opts)
+	if m == nil {
+		return f.invalid(export.ErrNil)
+	}
+	return keyed(export.Map(m), f, labels, values)
 }
 
-func newKeyed[K comparable, V any](f family, source export.Source[K, V], labels []string, values func(K) []string, outputs ...output[V]) prometheus.Collector {
-	byKey, err := newVectors(f, "", labels, outputs)
+// VecOpts is the options of a Vec. They must be of a type that this package's function
+// for one such metric takes.
+type VecOpts interface {
+	prometheus.GaugeOpts | prometheus.CounterOpts | prometheus.HistogramOpts
+}
+
+// Vec exports each of v's metrics as this package's function for its type does, with
+// labels and an overflow series as in [Map]. Keys appear and go with v's. Metrics whose
+// keys have the same label values are summed, or merged.
+func Vec[K comparable, M Metric, O VecOpts](v *striped.Vec[K, M], opts O, labels []string, values func(K) []string) prometheus.Collector {
+	return Field(v, func(metric *M) *M { return metric }, opts, labels, values)
+}
+
+// Field is [Vec] for one field of a Vec of structs. If field panics or returns nil for a
+// key, that key is left out and the mistake goes to the standard logger. A *Histogram field
+// must be set by the Vec's newMetric.
+func Field[K comparable, M any, F Metric, O VecOpts](v *striped.Vec[K, M], field func(*M) *F, opts O, labels []string, values func(K) []string) prometheus.Collector {
+	f := describe(opts)
+	if v == nil || field == nil {
+		return f.invalid(export.ErrNil)
+	}
+	return keyed(export.Field(v, field), f, labels, values)
+}
+
+func keyed[K comparable, F any](source export.Source[K, F], f family, labels []string, values func(K) []string) prometheus.Collector {
+	labeller, err := export.NewValues(source, len(labels), values)
 	if err != nil {
 		return f.invalid(err)
 	}
-	overflowFamily := f
-	overflowFamily.Help = "The part of " + f.name() + " that no label value took."
-	overflow, err := newVectors(overflowFamily, "_overflow", nil, outputs)
-	if err != nil {
-		return f.invalid(err)
-	}
-	k := &keyed[K, V]{source: source, values: values, width: len(labels), byKey: byKey, overflow: overflow}
-	k.ledger.Rule = source.Rule
-	k.mistakes.Report = func(err error) { log.Print(f.wrap(err)) }
-	return &collector{append(byKey.descs(), overflow.descs()...), k.collect}
-}
-
-func (k *keyed[K, V]) collect(ch chan<- prometheus.Metric) {
-	rows, overflow, mistake := k.read()
-	k.mistakes.Note(mistake)
-	k.byKey.send(ch, rows...)
-	k.overflow.send(ch, overflow...)
-}
-
-// A keyedRow is one key's part of a series.
-type keyedRow[K comparable, V any] struct {
-	row[V]
-	of export.Instance[K]
-}
-
-func compareRows[K comparable, V any](a, b *keyedRow[K, V]) int {
-	return slices.CompareFunc(a.labelValues, b.labelValues, strings.Compare)
-}
-
-// read returns the series by key, the overflow series if there is one, and any
-// one of the user's mistakes.
-func (k *keyed[K, V]) read() (rows, overflow []row[V], mistake error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.ledger.Begin()
-	byKey, mistake := k.readKeys()
-	rows = k.recordShared(byKey)
-	err := k.ledger.RecordOverflow(k.readOverflow)
-	k.ledger.End()
-
-	for _, account := range k.ledger.Accounts {
-		rows = append(rows, row[V]{account.Labels, account.Total})
-	}
-	if k.ledger.Overflowed() {
-		overflow = []row[V]{{value: k.ledger.Overflow.Total}}
-	}
-	return rows, overflow, cmp.Or(mistake, err)
-}
-
-// readOverflow counts a bounded source's overflow as used from the start, so that
-// Prometheus sees its first rise.
-func (k *keyed[K, V]) readOverflow() (V, bool, error) {
-	value, used, err := k.source.Overflow()
-	return value, used || k.source.Bounded, err
-}
-
-// readKeys returns the keys that have labels, sorted by them. It records the
-// others as overflow.
-func (k *keyed[K, V]) readKeys() (sorted []*keyedRow[K, V], mistake error) {
-	width := k.width
-	rows := make([]keyedRow[K, V], 0, k.source.Len())
-	text := make([]string, 0, cap(rows)*width)
-	for r := range k.source.All {
-		if r.Err != nil {
-			mistake = r.Err
-			k.ledger.Keep(r.Of)
-			continue
-		}
-		var err error
-		text, err = export.AppendValues(text, r.Of.Key, width, k.values)
-		if err != nil {
-			mistake = err
-			k.ledger.Record(r.Of, r.Value, nil, nil)
-			continue
-		}
-		rows = append(rows, keyedRow[K, V]{row[V]{text[len(text)-width:], r.Value}, r.Of})
-	}
-	sorted = make([]*keyedRow[K, V], len(rows))
-	for i := range rows {
-		sorted[i] = &rows[i]
-	}
-	slices.SortFunc(sorted, compareRows)
-	return sorted, mistake
-}
-
-// recordShared records the keys that share a series, or ever have, or have been in
-// the overflow. It returns the rest, each a series of its own.
-func (k *keyed[K, V]) recordShared(sorted []*keyedRow[K, V]) []row[V] {
-	rows := make([]row[V], 0, len(sorted))
-	var id []byte
-	for i, r := range sorted {
-		id = export.AppendID(id[:0], r.labelValues...)
-		likeNext := i+1 < len(sorted) && slices.Equal(r.labelValues, sorted[i+1].labelValues)
-		hasAccount := k.ledger.Has(id) // true for the last key of a shared series, since the first opened it
-		if likeNext || hasAccount || k.ledger.Knows(r.of.Key) {
-			k.ledger.Record(r.of, r.value, id, func() []string { return slices.Clone(r.labelValues) })
-		} else {
-			rows = append(rows, r.row)
-		}
-	}
-	return rows
+	return f.orInvalid(collectorFor(source, request[K]{f, labels, labeller}))
 }

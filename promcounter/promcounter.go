@@ -2,8 +2,11 @@
 //
 // Each function returns a collector to register. Whatever is wrong with its
 // arguments is the error of Register. A scrape only reads, so any number of
-// scrapers see the same totals. If the program resets a counter or a histogram,
-// or deletes a key, Prometheus misses only what was added since the last scrape.
+// scrapers see the same totals.
+//
+// A counter or a histogram shows all that was ever added, and loses nothing to Set,
+// Swap or Drain. A gauge shows the value itself. If the program deletes a key,
+// Prometheus misses what that key gained since the last scrape.
 package promcounter
 
 import (
@@ -22,58 +25,43 @@ type Opts interface {
 
 // Int64 exports c. Prometheus's values are float64s, and exact up to 2^53.
 func Int64[O Opts](c *atomiccounter.Int64, opts O) prometheus.Collector {
-	return number(c, describe(opts), export.Always(c.Read))
+	return lone(c, opts)
 }
 
 // Float64 exports f.
 func Float64[O Opts](f *striped.Float64, opts O) prometheus.Collector {
-	return number(f, describe(opts), export.Always(f.Read))
+	return lone(f, opts)
 }
 
 // Approx exports a's exact value.
 func Approx[O Opts](a *striped.Approx, opts O) prometheus.Collector {
-	return number(a, describe(opts), export.Always(a.Read))
+	return lone(a, opts)
 }
 
 // InFlight exports g as a gauge.
 func InFlight(g *striped.InFlight, opts prometheus.GaugeOpts) prometheus.Collector {
-	return number(g, describe(opts), export.Always(g.Read))
+	return lone(g, opts)
 }
 
 // Max exports m as a gauge, which is absent while m has observed nothing.
 func Max(m *striped.Max, opts prometheus.GaugeOpts) prometheus.Collector {
-	return number(m, describe(opts), m.Read)
+	return lone(m, opts)
 }
 
 // Min exports m as a gauge, which is absent while m has observed nothing.
 func Min(m *striped.Min, opts prometheus.GaugeOpts) prometheus.Collector {
-	return number(m, describe(opts), m.Read)
+	return lone(m, opts)
 }
 
 // Quota exports q as two gauges, whose names end in _used and _limit.
 func Quota(q *striped.Quota, opts prometheus.GaugeOpts) prometheus.Collector {
+	return lone(q, opts)
+}
+
+func lone[F Metric, O VecOpts](metric *F, opts O) prometheus.Collector {
 	f := describe(opts)
-	read := func() export.QuotaState { return export.ReadQuota(q) }
-	return single(q, f, export.Always(read), quotaOutputs(f)...)
-}
-
-func number[T any, N export.Number](source *T, f family, read func() (N, bool)) prometheus.Collector {
-	return single(source, f, read, numberOutput[N](f))
-}
-
-// single exports one series for each output, when read has a value.
-func single[T, V any](source *T, f family, read func() (V, bool), outputs ...output[V]) prometheus.Collector {
-	if source == nil {
-		return f.invalid(errNil)
+	if metric == nil {
+		return f.invalid(export.ErrNil)
 	}
-	read() // misuse should panic here, not in a scrape
-	all, err := newVectors(f, "", nil, outputs)
-	if err != nil {
-		return f.invalid(err)
-	}
-	return &collector{all.descs(), func(ch chan<- prometheus.Metric) {
-		if value, ok := read(); ok {
-			all.send(ch, row[V]{value: value})
-		}
-	}}
+	return f.orInvalid(collectorFor(export.Lone(metric), request[struct{}]{family: f, labeller: export.NoLabels[[]string]{}}))
 }

@@ -57,13 +57,6 @@ func newVectors[V any](f family, suffix string, labels []string, outputs []outpu
 	return all, nil
 }
 
-func (all vectors[V]) descs() (descs []*prometheus.Desc) {
-	for _, v := range all {
-		descs = append(descs, v.desc)
-	}
-	return descs
-}
-
 // A row is one series.
 type row[V any] struct {
 	labelValues []string

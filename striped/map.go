@@ -8,6 +8,7 @@ import (
 
 	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/hook"
 	"github.com/atomiccounter/atomiccounter/internal/index"
 )
 
@@ -144,5 +145,23 @@ func (m *Map[K]) Len() int { return m.index.Len() }
 // MaxKeys returns the limit that NewMap was given, or 0 if there is none.
 func (m *Map[K]) MaxKeys() int { return int(m.maxKeys) }
 
-// Overflow returns the sum of the adds that no key took.
+// Overflow returns the sum of the adds that no key took, since the last DrainOverflow.
 func (m *Map[K]) Overflow() int64 { return m.overflow.Read() }
+
+// DrainOverflow is Overflow, and sets that sum to zero. A concurrent Add that overflows
+// counts either in the result or toward the next.
+func (m *Map[K]) DrainOverflow() int64 { return m.overflow.Swap(0) }
+
+func init() {
+	hook.MapContent = func(m any) any { return m.(interface{ content() any }).content() }
+}
+
+func (m *Map[K]) content() any {
+	return hook.Map[K]{Overflow: &m.overflow, Keys: func(yield func(hook.MapKey[K]) bool) {
+		for e := range m.index.All() {
+			if total, ok := e.Value.read(); ok && !yield(hook.MapKey[K]{Key: e.Key, Total: total, Counter: e}) {
+				return
+			}
+		}
+	}}
+}

@@ -170,7 +170,8 @@ func TestMergeTakesTheCoarserScale(t *testing.T) {
 	testkit.Equal(t, "merged", total.Merge(coarse.Read()).String(), both.String())
 }
 
-func TestDriftingSketchForgetsOldBuckets(t *testing.T) {
+// What is drained stays in the running total, as a list. The larger hash table must go.
+func TestDrainedSketchFreesItsTable(t *testing.T) {
 	var sketch striped.Sketch
 	for i := range 200_000 {
 		sketch.Observe(math.Ldexp(1+float64(i%100)/100, i/200-500))
@@ -180,7 +181,7 @@ func TestDriftingSketchForgetsOldBuckets(t *testing.T) {
 		sketch.Observe(1)
 		sketch.Drain()
 	}
-	if freed := wide - testkit.LiveHeap(); freed < 30_000*16 {
+	if freed := wide - testkit.LiveHeap(); freed < 30_000*8 {
 		t.Errorf("draining 32,000 buckets freed %d bytes", freed)
 	}
 	runtime.KeepAlive(&sketch)

@@ -1,10 +1,9 @@
 package striped
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
 	"github.com/atomiccounter/atomiccounter/internal/jsontext"
 )
 
@@ -44,12 +43,12 @@ func unmarshalExtreme(name string, data []byte, drain func() (int64, bool), obse
 	return nil
 }
 
-// UnmarshalJSON sets s to what String wrote, and ignores null. If a member is
-// missing or of the wrong type, it returns an error and leaves s as it was.
+// UnmarshalJSON sets s to what String wrote, and ignores null. If a member is missing,
+// or the bounds, buckets and count disagree, it returns an error and leaves s as it was.
 func (s *Snapshot) UnmarshalJSON(data []byte) error {
 	var read *struct {
 		Bounds  []jsontext.Float
-		Buckets []uint64
+		Buckets []*uint64
 		Count   *uint64
 		Sum     *jsontext.Float
 	}
@@ -57,47 +56,53 @@ func (s *Snapshot) UnmarshalJSON(data []byte) error {
 	if err != nil || read == nil {
 		return err
 	}
-	if read.Bounds == nil || read.Buckets == nil || read.Count == nil || read.Sum == nil {
-		return errors.New("striped: a Snapshot's JSON must have bounds, buckets, count and sum")
+	content := buckets.Classic{
+		Bounds:  each(read.Bounds, func(bound jsontext.Float) float64 { return float64(bound) }),
+		Buckets: each(read.Buckets, func(count *uint64) uint64 { return *count }),
+		Count:   *read.Count,
+		Sum:     float64(*read.Sum),
 	}
-	bounds := make([]float64, len(read.Bounds))
-	for i, bound := range read.Bounds {
-		bounds[i] = float64(bound)
+	err = content.Check()
+	if err != nil {
+		return fmt.Errorf("striped: in a Snapshot's JSON, %w", err)
 	}
-	*s = Snapshot{Bounds: bounds, Buckets: read.Buckets, Count: *read.Count, Sum: float64(*read.Sum)}
+	*s = Snapshot(content)
 	return nil
 }
 
 // UnmarshalJSON sets s to what String wrote, and ignores null. If a member is missing,
 // or the counts, buckets and extremes disagree, it returns an error and leaves s as it was.
 func (s *SketchSnapshot) UnmarshalJSON(data []byte) error {
+	type bucket struct {
+		Index *int
+		Count *uint64
+	}
 	var read *struct {
 		Count, Zero, NonFinite *uint64
 		Sum, Min, Max          *jsontext.Float
 		Scale                  *int
-		Positive, Negative     []SketchBucket
+		Positive, Negative     []bucket
 	}
 	err := unmarshal("SketchSnapshot", data, &read)
 	if err != nil || read == nil {
 		return err
 	}
-	hasCounts := read.Count != nil && read.Zero != nil && read.NonFinite != nil
-	hasValues := read.Sum != nil && read.Min != nil && read.Max != nil
-	hasBuckets := read.Scale != nil && read.Positive != nil && read.Negative != nil
-	if !hasCounts || !hasValues || !hasBuckets {
-		return errors.New("striped: a SketchSnapshot's JSON lacks a member")
+	convert := func(list []bucket) (converted []buckets.Bucket) { // nil if empty, as from Read
+		for _, b := range list {
+			converted = append(converted, buckets.Bucket{Index: *b.Index, Count: *b.Count})
+		}
+		return converted
 	}
-	snapshot := SketchSnapshot{
+	content := buckets.Sketch{
 		Count: *read.Count, Sum: float64(*read.Sum), Min: float64(*read.Min), Max: float64(*read.Max),
 		Scale: *read.Scale, Zero: *read.Zero, NonFinite: *read.NonFinite,
-		Positive: append([]SketchBucket(nil), read.Positive...), // nil if empty, as from Read
-		Negative: append([]SketchBucket(nil), read.Negative...),
+		Positive: convert(read.Positive), Negative: convert(read.Negative),
 	}
-	err = snapshot.content().Check()
+	err = content.Check()
 	if err != nil {
 		return fmt.Errorf("striped: a SketchSnapshot's JSON has %w", err)
 	}
-	*s = snapshot
+	*s = snapshotOf(content)
 	return nil
 }
 
@@ -130,8 +135,8 @@ func cannotUnmarshal(what, instead string) error {
 	return fmt.Errorf("striped: cannot unmarshal into %s: use %s", what, instead)
 }
 
-func unmarshal(name string, data []byte, into any) error {
-	err := json.Unmarshal(data, into)
+func unmarshal[T any](name string, data []byte, into **T) error {
+	err := jsontext.UnmarshalWhole(data, into)
 	if err != nil {
 		return fmt.Errorf("striped: %s: %w", name, err)
 	}

@@ -102,3 +102,26 @@ func TestSketchSnapshotRoundTrips(t *testing.T) {
 		testkit.Equal(t, name+" read the same", reflect.DeepEqual(s, sketch.Read()), true)
 	}
 }
+
+func TestUnmarshalNamesTheCause(t *testing.T) {
+	const sketch = `{"count":1,"sum":1,"min":1,"max":1,"scale":5,"positive":[{"index":0,"count":1}],"negative":[],"zero":0,"nonfinite":0}`
+	for _, c := range []struct {
+		into        any
+		text, cause string
+	}{
+		{new(striped.Snapshot), `{"bounds":[2,1],"buckets":[1],"count":99,"sum":0}`, "index 1 is 1, which is not above"},
+		{new(striped.Snapshot), `{"bounds":[1,"+Inf"],"buckets":[0,0,0],"count":0,"sum":0}`, "index 1 is +Inf"},
+		{new(striped.Snapshot), `{"bounds":["NaN"],"buckets":[0,0],"count":0,"sum":0}`, "index 0 is NaN"},
+		{new(striped.Snapshot), `{"bounds":[1,2],"buckets":[1],"count":1,"sum":0}`, "1 buckets for 2 bounds"},
+		{new(striped.Snapshot), `{"bounds":[1],"buckets":[1,0],"count":99,"sum":0}`, "count is 99"},
+		{new(striped.Snapshot), `{"bounds":[],"buckets":[],"count":1,"sum":0}`, "count is 1"},
+		{new(striped.Snapshot), `{"bounds":[1],"buckets":[1,0],"count":1}`, "sum is missing"},
+		{new(striped.Snapshot), `{"bounds":[1],"buckets":[1,null],"count":1,"sum":0}`, "buckets[1] is missing"},
+		{new(striped.SketchSnapshot), strings.Replace(sketch, `"zero":0,`, "", 1), "zero is missing"},
+		{new(striped.SketchSnapshot), strings.Replace(sketch, `"index":0,`, "", 1), "positive[0].index is missing"},
+	} {
+		if err := json.Unmarshal([]byte(c.text), c.into); err == nil || !strings.Contains(err.Error(), c.cause) {
+			t.Errorf("%s gave error %v, want %q", c.text, err, c.cause)
+		}
+	}
+}

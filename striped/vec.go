@@ -28,7 +28,8 @@ type Vec[K comparable, M any] struct {
 // is less than 1.
 //
 // It makes each metric with newMetric, or with new(M) if that is nil. newMetric
-// runs with no lock held, and must be safe for concurrent use. When goroutines race
+// must return a metric that no other key has had. It runs with no lock held, and must
+// be safe for concurrent use. When goroutines race
 // for a new key, each may call it, and one result is kept.
 func NewVec[K comparable, M any](maxKeys int, newMetric func() *M) *Vec[K, M] {
 	checkMaxKeys("NewVec", maxKeys)

@@ -62,16 +62,24 @@ func FiniteBounds(bounds []float64) ([]float64, error) {
 	if len(bounds) > MaxBounds {
 		return nil, fmt.Errorf("%d bounds: the limit is %d", len(bounds), MaxBounds)
 	}
-	for i, bound := range bounds {
-		if math.IsNaN(bound) || math.IsInf(bound, -1) {
-			return nil, fmt.Errorf("the bound at index %d is %v", i, bound)
-		}
-		if i > 0 && bound <= bounds[i-1] {
-			return nil, fmt.Errorf("the bound at index %d is %v, which is not above the %v before it", i, bound, bounds[i-1])
-		}
+	err := checkRising(bounds)
+	if err != nil {
+		return nil, err
 	}
 	if last := len(bounds) - 1; math.IsInf(bounds[last], 1) {
 		return bounds[:last], nil
 	}
 	return bounds, nil
+}
+
+func checkRising(bounds []float64) error {
+	for i, bound := range bounds {
+		if math.IsNaN(bound) || math.IsInf(bound, -1) {
+			return fmt.Errorf("the bound at index %d is %v", i, bound)
+		}
+		if i > 0 && bound <= bounds[i-1] {
+			return fmt.Errorf("the bound at index %d is %v, which is not above the %v before it", i, bound, bounds[i-1])
+		}
+	}
+	return nil
 }

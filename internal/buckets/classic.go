@@ -6,6 +6,7 @@
 package buckets
 
 import (
+	"fmt"
 	"math"
 	"slices"
 )
@@ -55,6 +56,39 @@ func (c *Classic) addBuckets(other Classic) {
 		}
 		c.Buckets[to] += n
 	}
+}
+
+// Since returns the observations that c has and earlier lacks, with no sum. earlier must be
+// zero, or an earlier state of the same histogram.
+func (c Classic) Since(earlier Classic) Classic {
+	rise := Classic{Bounds: c.Bounds, Buckets: slices.Clone(c.Buckets), Count: c.Count - earlier.Count}
+	for i, n := range earlier.Buckets {
+		rise.Buckets[i] -= n
+	}
+	return rise
+}
+
+// Check returns what is wrong with c, unless it has no buckets or a histogram could have it
+// as its content.
+func (c Classic) Check() error {
+	err := checkRising(c.Bounds)
+	if err != nil {
+		return err
+	}
+	if last := len(c.Bounds) - 1; last >= 0 && math.IsInf(c.Bounds[last], 1) {
+		return fmt.Errorf("the bound at index %d is +Inf", last)
+	}
+	if len(c.Buckets) != len(c.Bounds)+1 && len(c.Buckets)+len(c.Bounds) > 0 {
+		return fmt.Errorf("there are %d buckets for %d bounds, want %d", len(c.Buckets), len(c.Bounds), len(c.Bounds)+1)
+	}
+	var count uint64
+	for _, n := range c.Buckets {
+		count += n
+	}
+	if count != c.Count {
+		return fmt.Errorf("the count is %d, and the buckets hold %d", c.Count, count)
+	}
+	return nil
 }
 
 // Quantile is striped.Snapshot's.

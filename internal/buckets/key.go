@@ -13,10 +13,12 @@ type Bucket struct {
 	Count uint64
 }
 
+func byIndex(a, b Bucket) int { return cmp.Compare(a.Index, b.Index) }
+
 // SumByIndex sorts list and sums the buckets of each index, in place. Counts wrap around,
 // so a negated one subtracts. Buckets that come to zero are left out.
 func SumByIndex(list []Bucket) []Bucket {
-	slices.SortFunc(list, func(a, b Bucket) int { return cmp.Compare(a.Index, b.Index) })
+	slices.SortFunc(list, byIndex)
 	summed := list[:0]
 	for _, bucket := range list {
 		if last := len(summed) - 1; last >= 0 && summed[last].Index == bucket.Index {
@@ -26,6 +28,32 @@ func SumByIndex(list []Bucket) []Bucket {
 		}
 	}
 	return slices.DeleteFunc(summed, func(b Bucket) bool { return b.Count == 0 })
+}
+
+// Negate negates each count in list, in place.
+func Negate(list []Bucket) []Bucket {
+	for i := range list {
+		list[i].Count = -list[i].Count
+	}
+	return list
+}
+
+// AddTo adds the counts in more to those in total, in place, and returns total. Both must
+// have each index once, in rising order. Unless more has an index that total lacks, the time
+// hardly depends on the length of total.
+func AddTo(total, more []Bucket) []Bucket {
+	known := len(total)
+	for _, bucket := range more {
+		if i, found := slices.BinarySearchFunc(total[:known], bucket, byIndex); found {
+			total[i].Count += bucket.Count
+		} else {
+			total = append(total, bucket)
+		}
+	}
+	if len(total) > known {
+		slices.SortFunc(total, byIndex)
+	}
+	return total
 }
 
 // A key numbers all of a sketch's counts in one range, so that one table or one list of

@@ -46,7 +46,10 @@ func NewLocator(bounds []float64) *Locator {
 }
 
 // Bounds returns the bounds. The caller must not change them.
-func (l *Locator) Bounds() []float64 { return slices.Clip(l.bounds[:len(l.bounds)-2*l.step]) }
+func (l *Locator) Bounds() []float64 { return slices.Clip(l.bounds[:l.Buckets()-1]) }
+
+// Buckets returns the number of buckets, which is one more than that of bounds.
+func (l *Locator) Buckets() int { return len(l.bounds) - 2*l.step + 1 }
 
 // Slot returns the first argument of Search. It clamps with masks, because the compiler
 // would turn min and max into branches.

@@ -48,24 +48,54 @@ func (s Sketch) Quantile(q float64) float64 {
 func MergeSketches(parts ...Sketch) Sketch {
 	merged := Sketch{Scale: mergedScale(parts)}
 	for _, part := range parts {
-		switch {
-		case merged.Count == 0:
-			merged.Min = part.Min
-			merged.Max = part.Max
-		case part.Count > 0:
-			merged.Min = min(merged.Min, part.Min)
-			merged.Max = max(merged.Max, part.Max)
-		}
-		merged.Count += part.Count
-		merged.Sum += part.Sum
-		merged.Zero += part.Zero
-		merged.NonFinite += part.NonFinite
+		merged.addTotals(part)
 		merged.Positive = appendCoarser(merged.Positive, part.Positive, part.Scale-merged.Scale)
 		merged.Negative = appendCoarser(merged.Negative, part.Negative, part.Scale-merged.Scale)
 	}
 	merged.Positive = SumByIndex(merged.Positive)
 	merged.Negative = SumByIndex(merged.Negative)
 	return merged
+}
+
+// Absorb adds the observations of other, which has the same scale, to s. It changes the
+// slices of s in place, and keeps none of other's.
+func (s *Sketch) Absorb(other Sketch) {
+	s.addTotals(other)
+	s.Positive = AddTo(s.Positive, other.Positive)
+	s.Negative = AddTo(s.Negative, other.Negative)
+}
+
+// addTotals merges everything but the buckets.
+func (s *Sketch) addTotals(other Sketch) {
+	switch {
+	case s.Count == 0:
+		s.Min = other.Min
+		s.Max = other.Max
+	case other.Count > 0:
+		s.Min = min(s.Min, other.Min)
+		s.Max = max(s.Max, other.Max)
+	}
+	s.Count += other.Count
+	s.Sum += other.Sum
+	s.Zero += other.Zero
+	s.NonFinite += other.NonFinite
+}
+
+// Since returns the observations that s has and earlier lacks, with no sum. earlier must be
+// zero, or an earlier state of the same sketch. An extreme is exact only if it is that of s.
+func (s Sketch) Since(earlier Sketch) Sketch {
+	minus := func(now, before []Bucket) []Bucket {
+		return SumByIndex(append(Negate(slices.Clone(before)), now...))
+	}
+	rise := Sketch{
+		Count: s.Count - earlier.Count, Zero: s.Zero - earlier.Zero, NonFinite: s.NonFinite - earlier.NonFinite, Scale: s.Scale,
+	}
+	if rise.Count > 0 {
+		rise.Positive = minus(s.Positive, earlier.Positive)
+		rise.Negative = minus(s.Negative, earlier.Negative)
+		rise.SetExtremes(s.Min, s.Max)
+	}
+	return rise
 }
 
 func mergedScale(parts []Sketch) int {

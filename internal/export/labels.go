@@ -1,61 +1,76 @@
 package export
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"iter"
+	"slices"
 
 	"github.com/atomiccounter/atomiccounter/internal/jsontext"
 )
 
-// CheckValues reports what can be known, before any scrape, to be wrong with values:
-// that it is nil, or does not return width values for the zero key or a present
-// one. A function that panics for the zero key, a nil pointer say, passes.
-func CheckValues[K, V any](all iter.Seq2[K, V], width int, values func(K) []string) error {
-	if values == nil {
-		return errors.New("the function from key to label values is nil")
-	}
-	var zero K
-	own, err := Call(values, zero)
-	if err == nil {
-		err = checkWidth(zero, own, width)
-		if err != nil {
-			return err
-		}
-	}
-	for key := range all {
-		_, err := AppendValues(nil, key, width, values)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+// Values is the Labeller for a function that gives label values as strings. It replaces
+// invalid UTF-8 in them.
+type Values[K any] struct {
+	width int
+	of    func(K) []string
+	last  []string
 }
+
+// NewValues returns the labeller for a function that should return width values. It reports
+// what can be known to be wrong before any collection: that the function is nil, or returns
+// another number of values for the zero key or a present one. A function that panics for
+// the zero key, a nil pointer say, passes.
+func NewValues[K comparable, F any](source Source[K, F], width int, of func(K) []string) (*Values[K], error) {
+	if of == nil {
+		return nil, errors.New("the function from key to label values is nil")
+	}
+	v := &Values[K]{width: width, of: of}
+	var zero K
+	values, err := Call(of, zero)
+	if err == nil {
+		err = checkWidth(zero, values, width)
+		if err != nil {
+			return nil, err
+		}
+	}
+	var id []byte
+	for present := range source.keys {
+		id, err = v.AppendID(id[:0], present.key)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return v, nil
+}
+
+// AppendID is a Labeller's.
+func (v *Values[K]) AppendID(id []byte, key K) ([]byte, error) {
+	values, err := Call(v.of, key)
+	if err == nil {
+		err = checkWidth(key, values, v.width)
+	}
+	if err != nil {
+		return id, err
+	}
+	v.last = v.last[:0]
+	for _, value := range values { // the function may reuse its slice
+		v.last = append(v.last, Valid(value))
+	}
+	return AppendID(id, v.last...), nil
+}
+
+// Labels is a Labeller's.
+func (v *Values[K]) Labels() []string { return slices.Clone(v.last) }
 
 // Call returns f(key), where f is the user's. If f panics, that is the error.
 func Call[K, R any](f func(K) R, key K) (result R, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("key %.100q: panic: %.200s", jsontext.Name(key), jsontext.Name(cause))
+			err = KeyError(key, panicError(cause))
 		}
 	}()
 	return f(key), nil
-}
-
-// AppendValues appends key's width label values to text, with invalid UTF-8
-// replaced. If it returns an error, it has appended nothing.
-func AppendValues[K any](text []string, key K, width int, values func(K) []string) ([]string, error) {
-	own, err := Call(values, key) // the function may reuse this slice
-	if err == nil {
-		err = checkWidth(key, own, width)
-	}
-	if err != nil {
-		return text, err
-	}
-	for _, value := range own {
-		text = append(text, Valid(value))
-	}
-	return text, nil
 }
 
 // Valid returns text with invalid UTF-8 replaced.
@@ -71,4 +86,14 @@ func checkWidth[K any](key K, values []string, width int) error {
 // KeyError returns err with the key's name before it.
 func KeyError[K any](key K, err error) error {
 	return fmt.Errorf("key %.100q: %w", jsontext.Name(key), err)
+}
+
+// AppendID appends label values to a series's id, so that no two lists of them give the
+// same bytes.
+func AppendID(id []byte, values ...string) []byte {
+	for _, value := range values {
+		id = binary.AppendUvarint(id, uint64(len(value)))
+		id = append(id, value...)
+	}
+	return id
 }

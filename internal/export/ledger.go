@@ -1,130 +1,118 @@
-// Package export holds what the adapters share: how readings of keys that come,
-// go and reset add up to series that a backend can trust.
+// Package export holds what the adapters share: how metrics whose keys come, go and change
+// their labels add up to series that a backend can trust.
+//
+// A [Source] lists metrics, and a [Kind] reads them. A [Feed] gives each reading its
+// series, in a [Ledger]. An adapter supplies the labels, and writes out the ledger's accounts.
 package export
 
 import (
-	"encoding/binary"
+	"cmp"
 	"maps"
 	"slices"
+	"time"
+
+	"github.com/atomiccounter/atomiccounter/internal/tally"
 )
 
-// A Rule says how readings of type V make up a series.
-type Rule[V any] struct {
-	// Add returns total with one key's reading added. It is also given that key's
-	// previous reading, or the zero V. It changes none of its arguments.
-	Add func(total, before, now V) V
-
-	// Counts says that Add adds only what is new since before, so that a total
-	// carries on between collections. Otherwise each collection starts afresh.
-	Counts bool
-}
-
-// An Account is one series, with labels of type L.
-type Account[V, L any] struct {
-	Labels L
-	Total  V
-
-	id       string
-	lastUsed uint64 // the last round in which it had a key; 0 if it is not open
-}
-
-// A Ledger follows one consumer's view of a set of keys over many collections.
-// It remembers each key's last reading, so what a key has counted stays with the
-// series that it was counted in, whatever then happens to the key.
+// A Ledger follows one consumer's view of a source over many collections. V is a reading,
+// and L is a series's labels.
 //
-// A collection is a Begin, a Record for each key, and an End. The zero Ledger
-// needs only its Rule. It is not safe for concurrent use.
-type Ledger[K comparable, V, L any] struct {
-	Rule[V]
+// For a kind that counts, it remembers each key's last reading and adds only the rise to
+// the key's series. So what a key has counted stays in the series that it was counted in,
+// whatever then happens to the key.
+//
+// A Ledger is not safe for concurrent use.
+type Ledger[V, L any] struct {
+	Options
+	Accounts []*Account[V, L] // new ones are appended; the caller may reorder them
+	Overflow Account[V, L]    // for the keys that have no other
+
+	rule[V]
+	byID              map[string]*Account[V, L]
+	postings          map[any]*posting[V] // by instance
+	mostEntries       int                 // in both maps, since they were made
+	previous, current *round
+}
+
+// Options are a backend's choices for a Ledger.
+type Options struct {
 	Limit  int  // the most accounts, beside Overflow; 0 for no limit
 	Deltas bool // totals cover one collection only
 
-	Accounts []*Account[V, L] // oldest first
-	Overflow Account[V, L]    // for the keys that have no other
+	// ShowsIdleOverflow gives a bounded source an overflow series before its first use.
+	ShowsIdleOverflow bool
+}
 
-	keys     map[K]*posting[V, L]
-	byID     map[string]*Account[V, L]
-	round    uint64 // how many collections have begun
-	recorded int    // keys in this round
-	mostKeys int    // since the maps were made
-	ownLast  V      // the last reading of the metric's own overflow
+// A round is one collection. Rounds are compared by address.
+type round struct{ began time.Time }
+
+// An Account is one series.
+type Account[V, L any] struct {
+	Labels L
+	Total  V
+	Start  time.Time // no later than anything that Total counts
+
+	id      string
+	used    *round // the last in which it had a key
+	opened  *round // in which it was given its Start
+	hasSum  bool   // Total is more than a zero V
+	pending []V    // what this round has yet to merge with Total
+
+	// While one key is all that the series has ever had, Total is that key's reading.
+	// That saves the merging, and rounds nothing.
+	only *posting[V]
 }
 
 // A posting is what a Ledger remembers of a key.
-type posting[V, L any] struct {
-	metric  any // of the key's Instance
-	last    V
-	account *Account[V, L]
-	round   uint64
+type posting[V any] struct {
+	metric any // the pointer that last was read from
+	last   V
+	fresh  bool   // last is zero, and no account has had any of the key
+	whole  bool   // one account has had all of the key
+	readAt *round // everything that is not in last was added after this round began
+	seen   *round // the last in which the key was present
 }
 
-// Begin starts a collection.
-func (l *Ledger[K, V, L]) Begin() {
-	if l.keys == nil {
-		l.keys = map[K]*posting[V, L]{}
-		l.byID = map[string]*Account[V, L]{}
+// NewLedger returns an empty ledger for metrics of the given kind.
+func NewLedger[L, F, V any](kind Kind[F, V], options Options) *Ledger[V, L] {
+	return &Ledger[V, L]{
+		Options:  options,
+		rule:     kind.rule,
+		byID:     map[string]*Account[V, L]{},
+		postings: map[any]*posting[V]{},
+		current:  &round{tally.Began},
 	}
-	l.round++
-	l.recorded = 0
-	if l.Deltas || !l.Counts {
-		var zero V
-		l.Overflow.Total = zero
-		l.Overflow.lastUsed = 0
+}
+
+// Collect brings the accounts up to date from the feeds, and returns any one of the user's
+// mistakes. now must be a time before the call.
+func (l *Ledger[V, L]) Collect(now time.Time, feeds ...Feed[V, L]) (mistake error) {
+	l.previous = l.current
+	l.current = &round{now}
+	if l.previous.began.After(now) { // the clock is a testing/synctest bubble's
+		l.previous.began = now
+	}
+	if l.Deltas || !l.Counts() {
+		l.Overflow.reset()
 		for _, a := range l.Accounts {
-			a.Total = zero
+			a.reset()
 		}
 	}
+	for _, feed := range feeds {
+		mistake = cmp.Or(feed(l), mistake)
+	}
+	l.closeAccounts()
+	l.forgetKeys()
+	return mistake
 }
 
-// Has reports whether the series with the given id has an account.
-func (l *Ledger[K, V, L]) Has(id []byte) bool { return l.byID[string(id)] != nil }
+// Overflowed reports whether Overflow is a series to export.
+func (l *Ledger[V, L]) Overflowed() bool { return l.Overflow.used != nil }
 
-// Knows reports whether the last collection recorded the key.
-func (l *Ledger[K, V, L]) Knows(key K) bool { return l.keys[key] != nil }
+func (a *Account[V, L]) reset() { *a = Account[V, L]{Labels: a.Labels, id: a.id} }
 
-// Record adds a key's reading to the series with the given id, or to Overflow if
-// id is nil. It calls labels only for a new series.
-func (l *Ledger[K, V, L]) Record(of Instance[K], now V, id []byte, labels func() L) {
-	p := l.keys[of.Key]
-	if p == nil || p.metric != of.Metric {
-		p = &posting[V, L]{metric: of.Metric}
-		l.keys[of.Key] = p
-	}
-	if id == nil {
-		p.account = &l.Overflow
-	} else if a := p.account; a == nil || a == &l.Overflow || a.lastUsed == 0 || a.id != string(id) {
-		p.account = l.account(id, labels)
-	}
-	l.post(p.account, p.last, now)
-	p.last = now
-	p.round = l.round
-	l.recorded++
-}
-
-// Keep stands in for Record when a key cannot be read this time. The ledger
-// remembers it, so that its next reading does not count from zero.
-func (l *Ledger[K, V, L]) Keep(of Instance[K]) {
-	if p := l.keys[of.Key]; p != nil {
-		p.round = l.round
-		l.recorded++
-	}
-}
-
-// RecordOverflow adds the reading of the metric's own overflow to Overflow. It
-// returns read's error.
-func (l *Ledger[K, V, L]) RecordOverflow(read func() (now V, used bool, err error)) error {
-	now, used, err := read()
-	if err != nil {
-		return err
-	}
-	if used {
-		l.post(&l.Overflow, l.ownLast, now)
-	}
-	l.ownLast = now
-	return nil
-}
-
-func (l *Ledger[K, V, L]) account(id []byte, labels func() L) *Account[V, L] {
+// account returns the account with the given id. It calls labels only for a new one.
+func (l *Ledger[V, L]) account(id []byte, labels func() L) *Account[V, L] {
 	a := l.byID[string(id)]
 	if a == nil {
 		a = &Account[V, L]{Labels: labels(), id: string(id)}
@@ -134,53 +122,93 @@ func (l *Ledger[K, V, L]) account(id []byte, labels func() L) *Account[V, L] {
 	return a
 }
 
-func (l *Ledger[K, V, L]) post(a *Account[V, L], before, now V) {
-	if l.Counts || a.lastUsed == l.round {
-		a.Total = l.Add(a.Total, before, now)
+// post adds a key's reading to its account.
+func (l *Ledger[V, L]) post(a *Account[V, L], r reading[V]) {
+	a.used = l.current
+	p := r.posting
+	if p == nil {
+		a.add(r.now)
+		return
+	}
+
+	l.cover(a, r.since.began)
+	p.whole = p.whole && a.only == p || p.fresh && !a.hasSum
+	switch {
+	case p.whole:
+		a.Total = r.now
+		a.hasSum = true
+		a.only = p
+	case l.differ(p.last, r.now) || !a.hasSum && !l.Deltas: // even an empty histogram brings its bounds
+		a.add(l.rise(p.last, r.now))
+	}
+	p.last = r.now
+	p.fresh = false
+}
+
+func (a *Account[V, L]) add(part V) {
+	a.only = nil
+	if a.hasSum {
+		a.pending = append(a.pending, part)
 	} else {
-		a.Total = now
+		a.Total = part
+		a.hasSum = true
 	}
-	a.lastUsed = l.round
 }
 
-// Overflowed reports whether Overflow has a total.
-func (l *Ledger[K, V, L]) Overflowed() bool { return l.Overflow.lastUsed != 0 }
+// cover makes a new account start no later than the given time. Once a consumer has seen
+// an account's Start, it stays.
+func (l *Ledger[V, L]) cover(a *Account[V, L], start time.Time) {
+	if a.opened == nil || a.opened == l.current && start.Before(a.Start) {
+		a.opened = l.current
+		a.Start = start
+	}
+}
 
-// End finishes a collection. It forgets the keys and series that were not recorded,
-// and moves new series past the limit to Overflow.
-func (l *Ledger[K, V, L]) End() {
-	open := 0
-	l.Accounts = slices.DeleteFunc(l.Accounts, func(a *Account[V, L]) bool {
-		used := a.lastUsed == l.round
-		if used && (l.Limit == 0 || open < l.Limit) {
-			open++
-			return false
+// closeAccounts completes each total. It drops the accounts that had no key in this round,
+// and moves new ones past the limit to Overflow.
+func (l *Ledger[V, L]) closeAccounts() {
+	l.mostEntries = max(l.mostEntries, len(l.byID)+len(l.postings))
+	kept := l.Accounts[:0]
+	for _, a := range l.Accounts {
+		l.mergePending(a)
+		if a.used == l.current && (l.Limit == 0 || len(kept) < l.Limit) {
+			kept = append(kept, a)
+			continue
 		}
-		if used { // it is new, so no consumer has seen any of its total
-			var zero V
-			l.post(&l.Overflow, zero, a.Total)
-		}
-		a.lastUsed = 0
 		delete(l.byID, a.id)
-		return true
-	})
-	l.mostKeys = max(l.mostKeys, len(l.keys))
-	if l.recorded < len(l.keys) {
-		l.forgetKeys()
+		if a.used == l.current { // it is new, so no consumer has seen any of its total
+			l.moveToOverflow(a)
+		}
+	}
+	clear(l.Accounts[len(kept):])
+	l.Accounts = kept
+	l.mergePending(&l.Overflow)
+}
+
+func (l *Ledger[V, L]) moveToOverflow(a *Account[V, L]) {
+	l.Overflow.used = l.current
+	l.cover(&l.Overflow, a.Start)
+	var zero V
+	if !l.Counts() || !l.Overflow.hasSum || l.differ(zero, a.Total) {
+		l.Overflow.add(a.Total)
 	}
 }
 
-func (l *Ledger[K, V, L]) forgetKeys() {
-	for key, p := range l.keys {
-		if p.round != l.round {
-			delete(l.keys, key)
-		}
+func (l *Ledger[V, L]) mergePending(a *Account[V, L]) {
+	if len(a.pending) > 0 {
+		a.Total = l.merge(slices.Insert(a.pending, 0, a.Total))
+		a.pending = nil
 	}
-	if len(l.keys) < l.mostKeys/4 { // a Go map never shrinks
-		l.keys = rebuilt(l.keys)
+}
+
+// forgetKeys drops the postings of keys that have gone.
+func (l *Ledger[V, L]) forgetKeys() {
+	maps.DeleteFunc(l.postings, func(_ any, p *posting[V]) bool { return p.seen != l.current })
+	if entries := len(l.byID) + len(l.postings); entries < l.mostEntries/4 { // a Go map never shrinks
+		l.postings = rebuilt(l.postings)
 		l.byID = rebuilt(l.byID)
 		l.Accounts = append([]*Account[V, L](nil), l.Accounts...)
-		l.mostKeys = len(l.keys)
+		l.mostEntries = entries
 	}
 }
 
@@ -188,15 +216,4 @@ func rebuilt[K comparable, V any](old map[K]V) map[K]V {
 	fresh := make(map[K]V, len(old))
 	maps.Copy(fresh, old)
 	return fresh
-}
-
-// AppendID appends label values to a series's id, so that no two lists of them
-// give the same bytes. The result is not nil.
-func AppendID(id []byte, values ...string) []byte {
-	id = append(id, 0)
-	for _, value := range values {
-		id = binary.AppendUvarint(id, uint64(len(value)))
-		id = append(id, value...)
-	}
-	return id
 }

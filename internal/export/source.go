@@ -1,77 +1,114 @@
 package export
 
 import (
-	"iter"
+	"errors"
+	"fmt"
 
+	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/hook"
+	"github.com/atomiccounter/atomiccounter/internal/jsontext"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
-// A Source is a metric with keys of type K, whose readings are of type V.
-type Source[K comparable, V any] struct {
-	Rule[V]
-	All      iter.Seq[Reading[K, V]]
-	Len      func() int
-	Overflow func() (value V, used bool, err error)
-	Bounded  bool // the overflow has a value from the start, and may come into use
+// ErrNil is for a metric that is nil.
+var ErrNil = errors.New("the metric is nil")
+
+// A Source is what a user exports under one name: metrics of type F, by keys of type K.
+// It is not safe for concurrent use.
+type Source[K comparable, F any] struct {
+	keys     func(yield func(instance[K], getter[F]) bool)
+	overflow getter[F] // nil for a lone metric
+	holder   any       // the user's Vec or Map
+	bounded  bool      // the overflow may come into use at any time
 }
 
-// A Reading is one key's value, or the reason that it has none.
-type Reading[K comparable, V any] struct {
-	Of    Instance[K]
-	Value V
-	Err   error
+// An instance is one life of a key. A key that is deleted and comes back is another.
+type instance[K comparable] struct {
+	key    K
+	holder any // a pointer to what holds the key's metric
 }
 
-// An Instance is a key, and what it counts in. A key that is deleted and comes
-// back with another metric is another Instance.
-type Instance[K comparable] struct {
-	Key    K
-	Metric any // a pointer, or nil if the source cannot tell
+// A getter returns a metric. It may run the user's code, and so may panic. It is valid
+// only until the source yields its next key.
+type getter[F any] func() *F
+
+// Lone returns the source for a metric with no key.
+func Lone[F any](metric *F) Source[struct{}, F] {
+	return Source[struct{}, F]{keys: func(yield func(instance[struct{}], getter[F]) bool) {
+		yield(instance[struct{}]{holder: metric}, func() *F { return metric })
+	}}
 }
 
-// MapSource returns the source for m.
-func MapSource[K comparable](m *striped.Map[K], rule Rule[int64]) Source[K, int64] {
-	return Source[K, int64]{
-		Rule: rule,
-		All: func(yield func(Reading[K, int64]) bool) {
-			for key, total := range m.All() {
-				if !yield(Reading[K, int64]{Of: Instance[K]{Key: key}, Value: total}) {
+// Field returns the source for one field of v's metrics.
+func Field[K comparable, M, F any](v *striped.Vec[K, M], field func(*M) *F) Source[K, F] {
+	return Source[K, F]{
+		keys: func(yield func(instance[K], getter[F]) bool) {
+			var current *M
+			get := func() *F { return field(current) }
+			for key, metric := range v.All() {
+				current = metric
+				if !yield(instance[K]{key, metric}, get) {
 					return
 				}
 			}
 		},
-		Len: m.Len,
-		Overflow: func() (int64, bool, error) {
-			total := m.Overflow()
-			return total, total != 0, nil
-		},
-		Bounded: m.MaxKeys() > 0,
+		overflow: func() *F { return field(v.Overflow()) },
+		holder:   v,
+		bounded:  v.MaxKeys() > 0,
 	}
 }
 
-// Single returns a source with one key, which is absent while read has no value.
-func Single[V any](read func() (V, bool), rule Rule[V]) Source[struct{}, V] {
-	return Source[struct{}, V]{
-		Rule: rule,
-		All: func(yield func(Reading[struct{}, V]) bool) {
-			if value, ok := read(); ok {
-				yield(Reading[struct{}, V]{Value: value})
+// A MapEntry stands for the metric of a Map's key, or of its overflow.
+type MapEntry struct{ value, total int64 }
+
+// Map returns the source for m.
+func Map[K comparable](m *striped.Map[K]) Source[K, MapEntry] {
+	content := hook.MapContent(m).(hook.Map[K])
+	overflow := content.Overflow.(*atomiccounter.Int64)
+	var current MapEntry
+	get := func() *MapEntry { return &current }
+	return Source[K, MapEntry]{
+		keys: func(yield func(instance[K], getter[MapEntry]) bool) {
+			for key := range content.Keys {
+				current = MapEntry{key.Total, key.Total} // nothing resets a key
+				if !yield(instance[K]{key.Key, key.Counter}, get) {
+					return
+				}
 			}
 		},
-		Len:      func() int { return 1 },
-		Overflow: func() (none V, used bool, err error) { return none, false, nil },
+		overflow: func() *MapEntry {
+			current = MapEntry{overflow.Read(), hook.Int64Total(overflow)}
+			return &current
+		},
+		holder:  m,
+		bounded: m.MaxKeys() > 0,
 	}
 }
 
-// Always adapts a read that always has a value.
-func Always[V any](read func() V) func() (V, bool) {
-	return func() (V, bool) { return read(), true }
+// Keyed reports whether s has keys, and so an overflow.
+func (s Source[K, F]) Keyed() bool { return s.overflow != nil }
+
+// Sample reads a metric that stands for all of the source's: its overflow, or the lone
+// metric. It lets an adapter find a misuse before any collection does. For a lone metric,
+// that is a panic.
+func Sample[K comparable, F, V any](s Source[K, F], kind Kind[F, V]) (value V, err error) {
+	get := s.overflow
+	if s.Keyed() {
+		defer recoverInto(&err)
+	} else {
+		for _, lone := range s.keys {
+			get = lone
+		}
+	}
+	value, _ = kind.read(get(), value, false)
+	return value, nil
 }
 
-// Sum returns the rule for numbers: Counter if they only rise, and else Level.
-func Sum[N Number](onlyRises bool) Rule[N] {
-	if onlyRises {
-		return Counter[N]()
+// recoverInto, when deferred, turns a panic into an error.
+func recoverInto(err *error) {
+	if cause := recover(); cause != nil {
+		*err = panicError(cause)
 	}
-	return Level[N]()
 }
+
+func panicError(cause any) error { return fmt.Errorf("panic: %.200s", jsontext.Name(cause)) }

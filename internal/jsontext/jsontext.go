@@ -5,7 +5,9 @@ package jsontext
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -118,4 +120,40 @@ func (x *Float) UnmarshalJSON(data []byte) error {
 		return json.Unmarshal(data, (*float64)(x))
 	}
 	return nil
+}
+
+// UnmarshalWhole is json.Unmarshal, and also refuses a value that leaves a pointer or a
+// slice nil anywhere in **into. So a struct of such fields has required members. For null,
+// it leaves *into nil.
+func UnmarshalWhole[T any](data []byte, into **T) error {
+	err := json.Unmarshal(data, into)
+	if err != nil || *into == nil {
+		return err
+	}
+	if path, found := findNil(reflect.ValueOf(*into).Elem()); found {
+		return fmt.Errorf("%s is missing or null", strings.TrimPrefix(path, "."))
+	}
+	return nil
+}
+
+// findNil returns the path to a nil pointer or slice in v.
+func findNil(v reflect.Value) (path string, found bool) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		return "", v.IsNil()
+	case reflect.Slice:
+		for i := range v.Len() {
+			if path, found := findNil(v.Index(i)); found {
+				return fmt.Sprintf("[%d]%s", i, path), true
+			}
+		}
+		return "", v.IsNil()
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if path, found := findNil(v.Field(i)); found {
+				return "." + strings.ToLower(v.Type().Field(i).Name) + path, true
+			}
+		}
+	}
+	return "", false
 }

@@ -1,11 +1,11 @@
 package tally
 
 import (
-	"slices"
+	"sync"
+	"unsafe"
 
 	"github.com/atomiccounter/atomiccounter/internal/buckets"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
-	"github.com/atomiccounter/atomiccounter/internal/floatsum"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
@@ -18,15 +18,20 @@ type Histogram struct {
 	locator *buckets.Locator
 
 	// These are the base, and written under the lock.
-	counts []cell.Word
+	counts *cell.Word // the first bucket's; a slice would add two words to every histogram
 	sum    sumWords
+
+	readers sync.Mutex        // guards history, which unlike the base may allocate
+	history *histogramHistory // nil until something is taken
 }
 
 // Init gives a new histogram its buckets.
 func (h *Histogram) Init(locator *buckets.Locator) {
 	h.locator = locator
-	h.counts = make([]cell.Word, len(locator.Bounds())+1)
+	h.counts = &make([]cell.Word, locator.Buckets())[0]
 }
+
+func (h *Histogram) baseCounts() []cell.Word { return unsafe.Slice(h.counts, h.locator.Buckets()) }
 
 // Locator returns what Init was given. It panics if Init was not called.
 func (h *Histogram) Locator() *buckets.Locator {
@@ -53,60 +58,18 @@ func (h *Histogram) Observe(v, sum float64, n uint64) {
 	}
 	rt.Unpin()
 	if v != v { // NaN always comes this way, since it makes the sum immoderate
-		bucket = len(h.counts) - 1
+		bucket = locator.Buckets() - 1
 	}
 	h.observeInBase(bucket, sum, n)
 }
 
 func (h *Histogram) observeInBase(bucket int, sum float64, n uint64) {
 	h.cells.Lock()
-	h.counts[bucket].Add(n)
+	h.baseCounts()[bucket].Add(n)
 	h.sum.add(sum)
 	if own := h.cells.Own(); own != nil {
 		own.settle()
 	}
 	h.cells.Unlock()
-	h.cells.Warm(len(h.counts))
-}
-
-// Collect returns what has been observed since the last Take, in new slices.
-func (h *Histogram) Collect(how Access) buckets.Classic {
-	n := len(h.counts)
-	s := buckets.Classic{Bounds: append([]float64{}, h.Locator().Bounds()...), Buckets: make([]uint64, n)}
-	var onStack [64]uint64
-	copied := slices.Grow(onStack[:0], n)[:n]
-
-	h.cells.Lock()
-	var sum floatsum.Exact
-	sum.AddCompensated(h.sum.own())
-	for c := range h.cells.All() {
-		if c.Unused() {
-			continue
-		}
-		var copiedSum floatsum.Compensated
-		c.Copy(func() {
-			copiedSum = c.sum.load()
-			for i := range copied {
-				copied[i] = cell.ExtraAt(c, i).Load()
-			}
-		})
-		sum.AddCompensated(c.part(copiedSum, how))
-		for i, count := range copied {
-			s.Buckets[i] += count
-		}
-	}
-	for i := range h.counts {
-		s.Buckets[i] += h.counts[i].Own()
-		s.Count += s.Buckets[i]
-		if how == Take {
-			h.counts[i].Add(-s.Buckets[i])
-		}
-	}
-	if how == Take {
-		h.sum.clear()
-	}
-	h.cells.UnlockAfterScan()
-
-	s.Sum = sum.Rounded()
-	return s
+	h.cells.Warm(h.locator.Buckets())
 }

@@ -23,10 +23,8 @@ type Sketch struct {
 
 	finer int8 // the scale, less the default
 
-	// The counts in cells only rise, or move to the base. Those that the last Drain
-	// took are remembered here, and left out of every later snapshot.
-	readers sync.Mutex
-	drained []buckets.Bucket
+	readers sync.Mutex     // guards history, which unlike the base may allocate
+	history *sketchHistory // nil until something is taken
 }
 
 // Init gives a new sketch a scale, from 0 to buckets.FinestScale.

@@ -72,6 +72,17 @@ func (c *sketchCell) lane(lane uint64) (word *cell.Word, unit uint64) {
 	return cell.ExtraAt(c, int(lane/lanesPerWord)), 1 << (lane % lanesPerWord * laneBits)
 }
 
+// count returns the sum of the cell's lanes.
+func (c *sketchCell) count(layout sketchLayout) uint64 {
+	count := c.zeros.Load()
+	for i := range layout.words() {
+		for word := cell.ExtraAt(c, i).Load(); word != 0; word >>= laneBits {
+			count += word % (1 << laneBits)
+		}
+	}
+	return count
+}
+
 // settle is for the owner, holding the lock.
 func (c *sketchCell) settle() {
 	c.sumCell.settle()

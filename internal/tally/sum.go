@@ -1,15 +1,21 @@
 package tally
 
 import (
+	"math"
+
 	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/internal/floatsum"
+	"github.com/atomiccounter/atomiccounter/internal/hook"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
 // A Sum is a sum of floats. The zero value is 0.
 type Sum struct {
 	cells cell.Set[sumCell]
-	base  sumWords // written under the lock
+
+	// These are written under the lock.
+	base    sumWords
+	carried cell.Word // a float64: the running total, less the finite part of the sum
 }
 
 // Add adds x.
@@ -41,24 +47,42 @@ func (s *Sum) addToBase(x float64) {
 // Read returns the sum.
 func (s *Sum) Read() float64 {
 	s.cells.Lock()
-	sum := s.collect(Leave)
+	sum, _ := s.collect(Leave)
 	s.cells.UnlockAfterScan()
 	return sum
+}
+
+// Total returns the running total: the sum of the finite terms, plus what Swaps have
+// taken. It is always finite.
+func (s *Sum) Total() float64 {
+	s.cells.Lock()
+	defer s.cells.UnlockAfterScan()
+	_, finite := s.collect(Leave)
+	return finitePlus(s.carried.OwnFloat(), finite)
 }
 
 // Swap sets the sum to x, and returns what it was.
 func (s *Sum) Swap(x float64) float64 {
 	s.cells.Lock()
-	sum := s.collect(Take)
-	s.base.store(floatsum.Compensated{High: x})
-	s.cells.UnlockAfterScan()
+	defer s.cells.UnlockAfterScan()
+	sum, finite := s.collect(Take)
+	s.base.clear()
+	s.base.add(x)
+
+	carry := finite // a sum that is not finite is always being reset
+	if floatsum.IsFinite(sum) {
+		carry = hook.Carry(sum, finitePart(s.base.own()))
+	}
+	s.carried.Store(math.Float64bits(finitePlus(s.carried.OwnFloat(), carry)))
 	return sum
 }
 
-// collect returns the base plus every cell's part. The caller holds the lock.
-func (s *Sum) collect(how Access) float64 {
+// collect returns the base plus every cell's part, and the sum of the finite terms in
+// that. The caller holds the lock.
+func (s *Sum) collect(how Access) (all, finite float64) {
 	var sum floatsum.Exact
-	sum.AddCompensated(s.base.own())
+	base := s.base.own()
+	sum.Add(base.Low)
 	for c := range s.cells.All() {
 		if c.Unused() {
 			continue
@@ -67,5 +91,10 @@ func (s *Sum) collect(how Access) float64 {
 		c.Copy(func() { copied = c.sum.load() })
 		sum.AddCompensated(c.part(copied, how))
 	}
-	return sum.Rounded()
+	if !floatsum.IsFinite(base.High) {
+		return base.High, finitePlus(0, sum.Rounded())
+	}
+	sum.Add(base.High)
+	all = sum.Rounded()
+	return all, finitePlus(0, all)
 }

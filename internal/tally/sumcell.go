@@ -41,13 +41,31 @@ func (w *sumWords) store(c floatsum.Compensated) {
 
 func (w *sumWords) clear() { w.store(floatsum.Compensated{}) }
 
-// add is for a base, which unlike a cell may become infinite or NaN.
+// add is for a base, which unlike a cell may become infinite or NaN. From then on, high
+// is that result and low is the sum of the finite terms, which a running total still needs.
 func (w *sumWords) add(x float64) {
-	next := w.own().Plus(x)
-	if math.IsNaN(next.Low) { // or an infinite sum would read as NaN
-		next.Low = 0
+	sum := w.own()
+	next := sum.Plus(x)
+	if math.IsNaN(next.Low) {
+		next.Low = finitePlus(finitePart(sum), x)
 	}
 	w.store(next)
+}
+
+// finitePart returns the sum of the finite terms in a base.
+func finitePart(base floatsum.Compensated) float64 {
+	if floatsum.IsFinite(base.High) {
+		return finitePlus(base.High, base.Low)
+	}
+	return base.Low
+}
+
+// finitePlus returns sum+x, or sum if that would not be finite.
+func finitePlus(sum, x float64) float64 {
+	if floatsum.IsFinite(sum + x) {
+		return sum + x
+	}
+	return sum
 }
 
 // A sumCell is one P's part of a floating-point sum. That part is sum minus taken.

@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
@@ -156,6 +157,6 @@ func (h *classicHistogram) Collect(ch chan<- prometheus.Metric) { ch <- h }
 
 func (h *classicHistogram) Write(out *dto.Metric) error {
 	exemplars := h.exemplars()
-	h.write(encode.Classic(h.counts.Read()), exemplars, out)
+	h.write(encode.Classic(buckets.Classic(h.counts.Read())), exemplars, out)
 	return nil
 }

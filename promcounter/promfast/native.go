@@ -7,6 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
+	"github.com/atomiccounter/atomiccounter/internal/tally"
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
@@ -59,7 +61,7 @@ func (h *nativeHistogram) Collect(ch chan<- prometheus.Metric) { ch <- h }
 
 func (h *nativeHistogram) Write(out *dto.Metric) error {
 	exemplars := h.exemplars()
-	s := h.counts.Read().Coarsen(h.family.shape().schema)
+	s := (*tally.Sketch)(h.counts).Collect(tally.Leave).Coarsen(h.family.shape().schema)
 	if u := h.unusual.Load(); u != nil {
 		u.addTo(&s)
 	}
@@ -76,16 +78,16 @@ func (h *nativeHistogram) Write(out *dto.Metric) error {
 
 // addTo counts as the client does: an infinity has the bucket after the largest float's,
 // and NaN has none.
-func (u *unusual) addTo(s *striped.SketchSnapshot) {
+func (u *unusual) addTo(s *buckets.Sketch) {
 	infinite := int(math.Ldexp(1024, s.Scale)) + 1
 	s.Sum += u.nearZero.Read()
 	if n := u.above.Load(); n > 0 {
-		s.Positive = append(s.Positive, striped.SketchBucket{Index: infinite, Count: n})
+		s.Positive = append(s.Positive, buckets.Bucket{Index: infinite, Count: n})
 		s.Count += n
 		s.Sum += math.Inf(1)
 	}
 	if n := u.below.Load(); n > 0 {
-		s.Negative = append(s.Negative, striped.SketchBucket{Index: infinite, Count: n})
+		s.Negative = append(s.Negative, buckets.Bucket{Index: infinite, Count: n})
 		s.Count += n
 		s.Sum += math.Inf(-1)
 	}

@@ -1,7 +1,7 @@
 /*
  * Taking from a cell that its owner is writing. Mirrors cell.Latch
  * (internal/cell/latch.go), sumCell.part and settle (internal/tally/sumcell.go),
- * and Histogram.Observe and Collect, with one bucket and a sum.
+ * and Histogram.Observe and copy, with one bucket and a sum.
  *
  * The owner's stores wait in a buffer, in order, for as long as they like: it
  * uses no fence. Taking the lock empties the buffer.

@@ -115,9 +115,8 @@ func exerciseQuota() exercise {
 
 func exerciseMap() exercise {
 	m := striped.NewMap[int](200)
-	overflow := sinceLast(m.Overflow)
 	return exercise{"Map", func() { m.Add(rand.IntN(1000), 1) }, func() int64 {
-		total := overflow()
+		total := m.DrainOverflow()
 		for key := range m.All() {
 			total += m.Delete(key)
 		}

@@ -9,21 +9,21 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
-	"github.com/atomiccounter/atomiccounter/striped"
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
 )
 
 // Classic returns s as a classic histogram.
-func Classic(s striped.Snapshot) *dto.Histogram {
-	buckets := make([]dto.Bucket, len(s.Bounds))
+func Classic(s buckets.Classic) *dto.Histogram {
+	own := make([]dto.Bucket, len(s.Bounds))
 	cumulative := make([]uint64, len(s.Bounds))
-	h := &dto.Histogram{SampleCount: &s.Count, SampleSum: &s.Sum, Bucket: make([]*dto.Bucket, len(buckets))}
+	h := &dto.Histogram{SampleCount: &s.Count, SampleSum: &s.Sum, Bucket: make([]*dto.Bucket, len(own))}
 	var count uint64
-	for i := range buckets {
+	for i := range own {
 		count += s.Buckets[i]
 		cumulative[i] = count
-		buckets[i].UpperBound = &s.Bounds[i]
-		buckets[i].CumulativeCount = &cumulative[i]
-		h.Bucket[i] = &buckets[i]
+		own[i].UpperBound = &s.Bounds[i]
+		own[i].CumulativeCount = &cumulative[i]
+		h.Bucket[i] = &own[i]
 	}
 	return h
 }
@@ -53,8 +53,8 @@ func SchemaFor(factor float64) int {
 
 // Fit lowers s's resolution until at most maxBuckets are in use, or as far as
 // Prometheus allows.
-func Fit(s striped.SketchSnapshot, maxBuckets int64) striped.SketchSnapshot {
-	for int64(len(s.Positive)+len(s.Negative)) > maxBuckets && s.Scale > coarsestSchema {
+func Fit(s buckets.Sketch, maxBuckets int64) buckets.Sketch {
+	for int64(s.InUse()) > maxBuckets && s.Scale > coarsestSchema {
 		s = s.Coarsen(s.Scale - 1)
 	}
 	return s
@@ -64,7 +64,7 @@ var unlabelled = prometheus.NewDesc("histogram", "", nil, nil)
 
 // Native returns s as a native histogram, with no created timestamp. s.Count must be
 // the sum of its buckets, or if s.Sum is NaN at least that.
-func Native(s striped.SketchSnapshot, zeroThreshold float64) (*dto.Histogram, error) {
+func Native(s buckets.Sketch, zeroThreshold float64) (*dto.Histogram, error) {
 	metric, err := prometheus.NewConstNativeHistogram(unlabelled, s.Count, s.Sum,
 		byIndex(s.Positive), byIndex(s.Negative), s.Zero, int32(s.Scale), zeroThreshold, time.Time{})
 	if err != nil {
@@ -75,9 +75,9 @@ func Native(s striped.SketchSnapshot, zeroThreshold float64) (*dto.Histogram, er
 	return h, nil
 }
 
-func byIndex(buckets []striped.SketchBucket) map[int]int64 {
-	counts := make(map[int]int64, len(buckets))
-	for _, bucket := range buckets {
+func byIndex(list []buckets.Bucket) map[int]int64 {
+	counts := make(map[int]int64, len(list))
+	for _, bucket := range list {
 		counts[bucket.Index] = int64(bucket.Count)
 	}
 	return counts

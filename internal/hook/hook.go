@@ -1,0 +1,36 @@
+// Package hook lets package export read what the public types do not show. The package
+// that has a type sets its function here, while it initialises.
+package hook
+
+// Int64Total returns the running total of an *atomiccounter.Int64: its value, plus what
+// resets have taken.
+var Int64Total func(counter any) int64
+
+// MapContent returns the Map[K] for a *striped.Map[K].
+var MapContent func(m any) any
+
+// A Map is the content of a striped.Map.
+type Map[K comparable] struct {
+	Keys     func(yield func(MapKey[K]) bool)
+	Overflow any // an *atomiccounter.Int64
+}
+
+// A MapKey is a key and its total.
+type MapKey[K comparable] struct {
+	Key     K
+	Total   int64
+	Counter any // a pointer, which differs once the key has been deleted and added again
+}
+
+// Carry returns what a Swap from old to next must add to a number's carried amount. The
+// running total is that amount plus the number.
+//
+// The running total then rises by what Prometheus would count, had it scraped just before
+// and just after: all of next for a Swap that lowers the number, and the difference for
+// one that raises it. A negative number counts as zero.
+func Carry[N int64 | float64](old, next N) N {
+	if next < old {
+		return old - min(next, 0)
+	}
+	return min(old, 0) - min(next, 0)
+}

@@ -1,0 +1,154 @@
+package tally
+
+import (
+	"slices"
+
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
+	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/floatsum"
+)
+
+// A sketchCopy is a Sketch's content as it is stored. Nothing may be allocated under
+// the lock, so a reader makes room for a copy first, and sorts it out afterwards.
+type sketchCopy struct {
+	layout          sketchLayout
+	base            []buckets.Bucket
+	used            []*sketchCell // a cell that comes into use later holds only concurrent writes
+	cells           []uint64      // for each of used: its zeros, its octaves and its lanes
+	sum             floatsum.Exact
+	least, greatest uint64 // as in extremes
+}
+
+func (c *sketchCopy) wordsPerCell() int { return 1 + slots + c.layout.words() }
+
+// copy copies the base and every cell, under the lock.
+func (s *Sketch) copy(to *sketchCopy, r reading) {
+	s.lockWithRoomToCopy(to)
+	defer s.cells.UnlockAfterScan()
+	s.copyBase(to, r)
+	for _, c := range to.used {
+		to.copyCell(c, r)
+	}
+}
+
+// lockWithRoomToCopy takes the lock, and lists the cells that are in use. It first grows
+// the copy, with the lock released, until that has room for those cells and the base.
+func (s *Sketch) lockWithRoomToCopy(to *sketchCopy) {
+	for {
+		s.cells.Lock()
+		keys := s.counts.Load().len()
+		used := 0
+		for c := range s.cells.All() {
+			if c.Unused() {
+				continue
+			}
+			if used < len(to.used) {
+				to.used[used] = c
+			}
+			used++
+		}
+		if keys <= cap(to.base) && used <= len(to.used) {
+			to.used = to.used[:used]
+			return
+		}
+		s.cells.Unlock()
+		to.base = slices.Grow(to.base, keys+keys/8) // a few more may come meanwhile
+		to.used = make([]*sketchCell, used)
+		to.cells = slices.Grow(to.cells, used*to.wordsPerCell())
+	}
+}
+
+func (s *Sketch) copyBase(to *sketchCopy, r reading) {
+	counts := s.counts.Load()
+	for kc := range counts.all {
+		to.base = append(to.base, kc)
+	}
+	to.sum.AddCompensated(s.sum.own())
+	to.least = s.extremes.least.Own()
+	to.greatest = s.extremes.greatest.Own()
+	if r.sum == Take {
+		s.sum.clear()
+	}
+	if r.counts == Leave {
+		return
+	}
+
+	s.extremes.clear()
+	if counts.len() > counts.room()/8 {
+		counts.clear()
+	} else { // it was made for far more buckets than are now in use
+		s.counts.Store(nil)
+	}
+}
+
+func (to *sketchCopy) copyCell(c *sketchCell, r reading) {
+	start := len(to.cells)
+	to.cells = to.cells[:start+to.wordsPerCell()]
+	zeros := &to.cells[start]
+	octaves := to.cells[start+1:][:slots]
+	lanes := to.cells[start+1+slots:]
+	for i := range octaves {
+		octaves[i] = c.octaves[i].Own()
+	}
+
+	var sum floatsum.Compensated
+	var least, greatest uint64
+	c.Copy(func() {
+		sum = c.sum.load()
+		*zeros = c.zeros.Load()
+		least = c.extremes.least.Load()
+		greatest = c.extremes.greatest.Load()
+		for i := range lanes {
+			lanes[i] = cell.ExtraAt(c, i).Load()
+		}
+	})
+	to.sum.AddCompensated(c.part(sum, r.sum))
+
+	// A minimum or maximum cannot be subtracted as a count can. So after a Take, the cell's
+	// extremes are ignored until its owner has cleared them. If a write raced the Take,
+	// its value is estimated from the outermost bucket in use.
+	if c.extremesTaken.Own() == 0 {
+		to.least = max(to.least, least)
+		to.greatest = max(to.greatest, greatest)
+	}
+	if r.counts == Take {
+		c.extremesTaken.Store(1)
+		c.Mark()
+	}
+}
+
+// cellCounts returns the counts of the copied cells, summed by key.
+func (c *sketchCopy) cellCounts() []buckets.Bucket {
+	if len(c.cells) == 0 {
+		return nil
+	}
+	var zeros uint64
+	byOctave := map[uint64][]uint64{}
+	for copied := range slices.Chunk(c.cells, c.wordsPerCell()) {
+		zeros += copied[0]
+		lanes := copied[1+slots:]
+		for slot, held := range copied[1 : 1+slots] {
+			if held == 0 {
+				continue
+			}
+			if byOctave[held-1] == nil {
+				byOctave[held-1] = make([]uint64, 1<<c.layout)
+			}
+			totals := byOctave[held-1]
+			for bucket := range totals {
+				lane := slot<<c.layout + bucket
+				totals[bucket] += uint64(uint16(lanes[lane/lanesPerWord] >> (lane % lanesPerWord * laneBits)))
+			}
+		}
+	}
+
+	counts := []buckets.Bucket{{Index: buckets.ZeroKey, Count: zeros}}
+	for octave, totals := range byOctave {
+		for bucket, count := range totals {
+			if count > 0 {
+				counts = append(counts, buckets.Bucket{Index: c.layout.keyOf(octave, uint64(bucket)), Count: count})
+			}
+		}
+	}
+	return counts
+}

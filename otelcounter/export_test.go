@@ -1,0 +1,3 @@
+package otelcounter
+
+var ReportedUnknown = &reportedUnknown
