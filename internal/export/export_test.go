@@ -133,7 +133,7 @@ func TestBackendCountsWhatWasAdded(t *testing.T) {
 	for name, create := range subjects {
 		for _, options := range []Options{{}, {Deltas: true}, {Limit: 3}, {Limit: 3, Deltas: true}, {ShowsIdleOverflow: true}} {
 			t.Run(fmt.Sprintf("%s/%+v", name, options), func(t *testing.T) {
-				for seed := range uint64(20) {
+				for seed := range uint64(60) {
 					play(t, rand.New(rand.NewPCG(seed, 1)), create, options)
 				}
 			})
@@ -145,7 +145,8 @@ func TestBackendCountsWhatWasAdded(t *testing.T) {
 // the last collection, and a collection credits that to the key's series of the moment.
 func play(t *testing.T, random *rand.Rand, create func(Options, seriesOf) subject, options Options) {
 	labels := seriesOf{}
-	relabel := func(key int) { labels[key] = []string{"", "a", "b", "c", "d", "e", "f"}[random.IntN(7)] }
+	names := []string{"", "a", "b", "c", "d", "e", "f"}[:2+random.IntN(6)]
+	relabel := func(key int) { labels[key] = names[random.IntN(len(names))] }
 	for key := range keys {
 		relabel(key)
 	}
@@ -157,7 +158,7 @@ func play(t *testing.T, random *rand.Rand, create func(Options, seriesOf) subjec
 		keysInUse = 1 // so that a series has one key alone
 	}
 	var last map[string]float64
-	for step := 0; step < 400 && !t.Failed(); step++ {
+	for step := 0; step < 200 && !t.Failed(); step++ {
 		key := random.IntN(keysInUse)
 		switch op := random.IntN(10); {
 		case op < 4:
