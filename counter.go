@@ -142,7 +142,9 @@ func (s *state) sumOfLocals() (sum int64) {
 
 func (c *Int64) state() *state {
 	if c.shared.Load() == nil {
+		rt.HideOrder()
 		c.shared.CompareAndSwap(nil, new(state))
+		rt.ShowOrder()
 	}
 	return c.shared.Load()
 }
@@ -171,6 +173,8 @@ func addGeneric(c *Int64, n int64) {
 	cell.BaseAdd(&s.base, n)
 	s.cells.Warm(0)
 	if tallest := s.cells.Tallest(); tallest != nil && mayCacheTop() {
+		rt.HideOrder()
 		c.top.Store(tallest)
+		rt.ShowOrder()
 	}
 }

@@ -39,8 +39,7 @@ type localCell struct {
 // bytes, and adds a load to every Read. Close it when its goroutine is done; one
 // that is dropped is closed after a garbage collection, and loses no count.
 func (c *Int64) Local() *Local {
-	l := &Local{cell: &localCell{counter: c.state()}}
-	l.cell.link()
+	l := &Local{cell: newLocalCell(c.state())}
 	l.cleanup = runtime.AddCleanup(l, (*localCell).retire, l.cell)
 	return l
 }
@@ -73,8 +72,13 @@ func (l *Local) Close() {
 	l.cell = nil
 }
 
-func (own *localCell) link() {
-	s := own.counter
+// newLocalCell returns a cell that is in the counter's list.
+//
+//go:norace
+func newLocalCell(s *state) *localCell {
+	own := &localCell{counter: s}
+	rt.HideOrder()
+	defer rt.ShowOrder()
 	s.cells.Lock()
 	defer s.cells.Unlock()
 	if next := s.locals.Load(); next != nil {
@@ -82,11 +86,14 @@ func (own *localCell) link() {
 		next.prev.Store(own)
 	}
 	s.locals.Store(own)
+	return own
 }
 
 // retire moves the cell's count to the base, and unlinks the cell.
 func (own *localCell) retire() {
 	s := own.counter
+	rt.HideOrder()
+	defer rt.ShowOrder()
 	s.beginChange()
 	defer s.endChange()
 	s.base.Add(own.count.Load())

@@ -7,12 +7,25 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
-// lockSlow returns true holding the lock, or false once done is closed.
-func (m *Mutex) lockSlow(done <-chan struct{}) bool {
+// lockSlow is Lock's slow path, and takes no argument so that Lock inlines.
+//
+//go:noinline
+func (m *Mutex) lockSlow() { m.acquire(nil, spinFirst) }
+
+// A manner says what a goroutine does when it finds the lock held.
+type manner bool
+
+const (
+	spinFirst  manner = true
+	parkAtOnce manner = false
+)
+
+// acquire returns true holding the lock, or false once done is closed.
+func (m *Mutex) acquire(done <-chan struct{}, how manner) bool {
 	var w *waiter
 	var owned state // the bits for this goroutine to clear: woken, or none
 	for {
-		acquired := m.spin(&owned)
+		acquired := m.spin(&owned, how)
 		if acquired {
 			return true
 		}
@@ -23,12 +36,12 @@ func (m *Mutex) lockSlow(done <-chan struct{}) bool {
 		if !joined {
 			continue
 		}
-		served := w.sleep(done)
+		served := w.Sleep(done)
 		if !served {
 			m.giveUp(w)
 			return false
 		}
-		if w.status.Load() == granted {
+		if statusOf(w) == granted {
 			return true
 		}
 		owned = woken
@@ -36,7 +49,7 @@ func (m *Mutex) lockSlow(done <-chan struct{}) bool {
 }
 
 // spin takes the lock, or returns false when it is time to park.
-func (m *Mutex) spin(owned *state) bool {
+func (m *Mutex) spin(owned *state, how manner) bool {
 	var backoff wait.Backoff
 	for {
 		old := m.load()
@@ -53,7 +66,7 @@ func (m *Mutex) spin(owned *state) bool {
 		if old.has(waiters) && !old.has(woken) && m.change(old, old.with(woken)) {
 			*owned = woken
 		}
-		paused := parallel() && backoff.Spin()
+		paused := how == spinFirst && parallel() && backoff.Spin()
 		if !paused {
 			return false
 		}
@@ -71,7 +84,7 @@ func parallel() bool {
 // waiter is woken, so no waiter could notice that it has waited too long.
 func (m *Mutex) checkOnWaiters() {
 	m.guard.Lock()
-	if m.queue.starves() {
+	if starves(m.queue.First()) {
 		m.beginStarvation()
 	}
 	m.unlockGuard()
@@ -94,26 +107,26 @@ func (m *Mutex) enqueue(w *waiter, owned state) bool {
 	m.guard.Lock()
 	defer m.unlockGuard()
 
-	returning := w.status.Load() == roused // it was woken and lost, so it is still the oldest
-	starves := m.queue.starves() || returning && w.starves()
+	returning := statusOf(w) == roused // it was woken and lost, so it is still the oldest
+	anyStarves := starves(m.queue.First()) || returning && starves(w)
 	for {
 		old := m.load()
 		if old.free() {
 			return false
 		}
 		next := old.withWaiter().without(owned)
-		if starves {
+		if anyStarves {
 			next = next.with(starving)
 		}
 		if m.change(old, next) {
 			break
 		}
 	}
-	w.status.Store(queued)
+	setStatus(w, queued)
 	if returning {
-		m.queue.pushFront(w)
+		m.queue.PushFront(w)
 	} else {
-		m.queue.pushBack(w)
+		m.queue.PushBack(w)
 	}
 	return true
 }
@@ -122,9 +135,9 @@ func (m *Mutex) enqueue(w *waiter, owned state) bool {
 // what it was given.
 func (m *Mutex) giveUp(w *waiter) {
 	m.guard.Lock()
-	status := w.status.Load()
+	status := statusOf(w)
 	if status == queued {
-		m.queue.remove(w)
+		m.queue.Remove(w)
 		old := m.load()
 		for !m.change(old, old.withoutWaiter()) {
 			old = m.load()

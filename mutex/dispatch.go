@@ -7,27 +7,27 @@ func (m *Mutex) dispatch() {
 	w, status := m.serveFirst()
 	m.unlockGuard()
 	if w != nil {
-		w.wake(status)
+		wake(w, status)
 	}
 }
 
 // serveFirst takes the first waiter from the queue, and returns it with its new
 // status. It returns nil if there is no need. The caller holds the guard.
-func (m *Mutex) serveFirst() (*waiter, uint32) {
-	starves := m.queue.starves()
+func (m *Mutex) serveFirst() (*waiter, status) {
+	firstStarves := starves(m.queue.First())
 	for {
 		old := m.load()
 		if !old.needsDispatch() {
-			if starves { // otherwise newcomers could take the lock before every dispatch
+			if firstStarves { // otherwise newcomers could take the lock before every dispatch
 				m.beginStarvation()
 			}
 			return nil, queued
 		}
-		next, status := old.serve(starves)
+		next, status := old.serve(firstStarves)
 		if m.change(old, next) {
-			w := m.queue.first
-			m.queue.remove(w)
-			w.status.Store(status)
+			w := m.queue.First()
+			m.queue.Remove(w)
+			setStatus(w, status)
 			return w, status
 		}
 	}
@@ -35,7 +35,7 @@ func (m *Mutex) serveFirst() (*waiter, uint32) {
 
 // serve returns the state after the first waiter has left the queue, and that
 // waiter's status.
-func (s state) serve(waiterStarves bool) (state, uint32) {
+func (s state) serve(waiterStarves bool) (state, status) {
 	next := s.withoutWaiter().without(starving)
 	if !waiterStarves && !s.has(starving) {
 		return next.with(woken), roused

@@ -22,3 +22,17 @@ func ExampleMutex() {
 	// context deadline exceeded
 	// true
 }
+
+func ExampleRWMutex() {
+	var mu mutex.RWMutex // this was a sync.RWMutex
+	routes := map[string]string{}
+
+	mu.Lock()
+	routes["/users"] = "users.internal"
+	mu.Unlock()
+
+	mu.RLock()
+	defer mu.RUnlock()
+	fmt.Println(routes["/users"])
+	// Output: users.internal
+}

@@ -1,11 +1,12 @@
-// Package mutex provides a lock that is fast under contention, starves no one,
-// and can be given up on.
+// Package mutex provides locks that are fast under contention and starve no one: a
+// [Mutex] that can be given up on, and an [RWMutex] whose readers share no cache line.
 package mutex
 
 import (
 	"context"
 	"sync/atomic"
 
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
@@ -20,7 +21,8 @@ import (
 // as soon as the receiver is the last waiter, or has patience left.
 
 // A Mutex is a mutual exclusion lock. Each Unlock happens before the next
-// acquisition, and any goroutine may unlock it. It works with sync.Cond.
+// acquisition, and a failed attempt orders nothing. Any goroutine may unlock it.
+// It works with sync.Cond.
 //
 // The zero value is unlocked. A Mutex must not be copied, or overwritten while
 // any call, even an Unlock, is running.
@@ -35,20 +37,39 @@ type Mutex struct {
 	// to its slow path. Loading the state itself would stall behind the last Unlock, and
 	// add a tenth to the uncontended time.
 	guard wait.Lock
-	queue queue
+	queue wait.List[claim]
 }
 
 // Lock locks m, and waits until it can.
 func (m *Mutex) Lock() {
+	if rt.Race {
+		rt.HideOrder()
+		defer m.showOrder(true)
+	}
 	guess := atomic.LoadUint32((*uint32)(&m.guard)) & wait.NoteBits
 	if !atomic.CompareAndSwapUint32(&m.state, guess, guess|locked) {
-		m.lockSlow(nil)
+		m.lockSlow()
 	}
 }
 
 // TryLock locks m if it is free, and reports whether it did. A lock that is
 // being handed to a starving waiter is not free.
 func (m *Mutex) TryLock() bool {
+	rt.HideOrder()
+	acquired := m.tryLock()
+	m.showOrder(acquired)
+	return acquired
+}
+
+// showOrder ends an attempt to lock, which the race detector saw nothing of.
+func (m *Mutex) showOrder(acquired bool) {
+	rt.ShowOrder()
+	if acquired {
+		rt.Acquire(m)
+	}
+}
+
+func (m *Mutex) tryLock() bool {
 	for {
 		old := m.load()
 		if !old.free() {
@@ -71,12 +92,14 @@ func (m *Mutex) LockContext(ctx context.Context) error {
 	if wait.Done(done) {
 		return ctx.Err()
 	}
-	acquired := m.TryLock() || m.lockSlow(done)
-	if !acquired {
-		return ctx.Err()
-	}
-	if wait.Done(done) { // the last holder may have cancelled ctx before it unlocked
+	rt.HideOrder()
+	acquired := m.tryLock() || m.acquire(done, spinFirst)
+	if acquired && wait.Done(done) { // the last holder may have cancelled ctx before it unlocked
 		m.Unlock()
+		acquired = false
+	}
+	m.showOrder(acquired)
+	if !acquired {
 		return ctx.Err()
 	}
 	return nil
@@ -85,6 +108,11 @@ func (m *Mutex) LockContext(ctx context.Context) error {
 // Unlock unlocks m. If m is not locked, it panics, and unless another
 // faulty Unlock is running it leaves m as it was.
 func (m *Mutex) Unlock() {
+	if rt.Race {
+		rt.Release(m)
+		rt.HideOrder()
+		defer rt.ShowOrder()
+	}
 	left := atomic.AddUint32(&m.state, locked)
 	if left != 0 {
 		m.unlockSlow(state(left))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"runtime"
+	"runtime/metrics"
 	"runtime/pprof"
 	"strings"
 	"sync"
@@ -19,6 +20,8 @@ import (
 // scenarios run both here and in a synctest bubble.
 var scenarios = map[string]func(*testing.T){
 	"exclusion":                         exclusion,
+	"readers and writers exclude":       readersAndWritersExclude,
+	"readers and writers take turns":    readersAndWritersTakeTurns,
 	"Cond":                              withCond,
 	"a done context":                    doneContext,
 	"a loser returns to the front":      loserReturnsToTheFront,
@@ -48,7 +51,7 @@ func (m *Mutex) is(t *testing.T, when string, want uint32) {
 	if want == 0 && uint32(m.guard) != 0 {
 		t.Fatalf("%s: Lock's guess is left at %#x", when, uint32(m.guard))
 	}
-	if want&waiters == 0 && m.queue.first != nil {
+	if want&waiters == 0 && m.queue.First() != nil {
 		t.Fatalf("%s: a waiter was left in the queue", when)
 	}
 }
@@ -120,6 +123,7 @@ func doneContext(t *testing.T) {
 
 func TestSize(t *testing.T) {
 	testkit.Equal(t, "at most 16 bytes", unsafe.Sizeof(Mutex{}) <= 16, true)
+	testkit.Equal(t, "an RWMutex is at most 96 bytes", unsafe.Sizeof(RWMutex{}) <= 96, true)
 }
 
 func TestUnlockOfUnlockedLeavesItIntact(t *testing.T) {
@@ -132,8 +136,8 @@ func TestUnlockOfUnlockedLeavesItIntact(t *testing.T) {
 	m.Unlock()
 	testkit.Panics(t, "mutex: unlock of an unlocked Mutex", m.Unlock)
 	m.is(t, "with waiters", woken|oneWaiter)
-	testkit.Equal(t, "the first waiter", first.status.Load(), roused)
-	testkit.Equal(t, "the second waiter", second.status.Load(), queued)
+	testkit.Equal(t, "the first waiter", statusOf(first), roused)
+	testkit.Equal(t, "the second waiter", statusOf(second), queued)
 }
 
 // Each of the hog's holds is long, so the polite goroutine wins only by hand-off.
@@ -181,23 +185,81 @@ func TestThousandsOfWaiters(t *testing.T) {
 	m.is(t, "at the end", 0)
 }
 
-func TestWaitsAppearInTheBlockProfile(t *testing.T) {
+// Each returns once a call has waited in the function that its name gives.
+var waits = map[string]func(){
+	"(*Mutex).Lock": func() {
+		m := lockedMutex()
+		onceParked(func() bool { return m.load().waiting() > 0 }, m.Unlock)
+		m.Lock()
+	},
+	"(*RWMutex).Lock": func() {
+		rw := new(RWMutex)
+		rw.RLock()
+		onceParked(func() bool { return rw.load().has(writerParked) }, rw.RUnlock)
+		rw.Lock()
+	},
+	"(*RWMutex).RLock": func() {
+		rw := new(RWMutex)
+		rw.Lock()
+		onceParked(func() bool { return rw.load().has(readersParked) }, rw.Unlock)
+		rw.RLock()
+	},
+}
+
+func onceParked(counted func() bool, unlock func()) {
+	go func() {
+		for !counted() {
+			runtime.Gosched()
+		}
+		time.Sleep(time.Millisecond) // a waiter is counted just before it sleeps
+		unlock()
+	}()
+}
+
+func profileNames(profile, function string) bool {
+	var text strings.Builder
+	pprof.Lookup(profile).WriteTo(&text, 1)
+	return strings.Contains(text.String(), "mutex."+function)
+}
+
+func TestWaitsAppearInTheProfiles(t *testing.T) {
 	runtime.SetBlockProfileRate(1)
 	defer runtime.SetBlockProfileRate(0)
-	testkit.Eventually(t, "the profile names Lock", func() bool {
-		m := lockedMutex()
-		go func() {
-			for m.load().waiting() == 0 {
-				runtime.Gosched()
-			}
-			time.Sleep(time.Millisecond) // a waiter is counted just before it sleeps
-			m.Unlock()
-		}()
-		m.Lock()
-		var profile strings.Builder
-		pprof.Lookup("block").WriteTo(&profile, 1)
-		return strings.Contains(profile.String(), "mutex.(*Mutex).Lock")
-	})
+	defer runtime.SetMutexProfileFraction(runtime.SetMutexProfileFraction(1))
+	timeWaited := func() float64 {
+		sample := []metrics.Sample{{Name: "/sync/mutex/wait/total:seconds"}}
+		metrics.Read(sample)
+		return sample[0].Value.Float64()
+	}
+	// The mutex profile charges a wait to the call that ends it.
+	endedBy := map[string]string{"(*Mutex).Lock": "(*Mutex).Unlock", "(*RWMutex).Lock": "(*RWMutex).RUnlock", "(*RWMutex).RLock": "(*RWMutex).Unlock"}
+	for function, wait := range waits {
+		before := timeWaited()
+		testkit.Eventually(t, function+" shows in both profiles and the metric", func() bool {
+			wait()
+			return profileNames("block", function) && profileNames("mutex", endedBy[function]) && timeWaited() > before+0.0005
+		})
+	}
+}
+
+func TestStuckCallsAppearInTheLeakProfile(t *testing.T) {
+	if pprof.Lookup("goroutineleak") == nil {
+		t.Skip("this release has no such profile")
+	}
+	go func() { lockedMutex().Lock() }()
+	go func() {
+		rw := new(RWMutex)
+		rw.RLock()
+		rw.Lock()
+	}()
+	go func() {
+		rw := new(RWMutex)
+		rw.Lock()
+		rw.RLock()
+	}()
+	for function := range waits {
+		testkit.Eventually(t, function+" shows as a leak", func() bool { return profileNames("goroutineleak", function) })
+	}
 }
 
 func TestWaitersParkWhileTheHolderIsAway(t *testing.T) {

@@ -24,7 +24,7 @@ const (
 func park(t *testing.T, m *Mutex, waited time.Duration) *waiter {
 	t.Helper()
 	w := newWaiter(make(chan struct{}), 0)
-	w.starvesAt -= int64(waited)
+	w.Value.starvesAt -= int64(waited)
 	if !m.enqueue(w, 0) {
 		t.Fatal("the lock is free")
 	}
@@ -37,12 +37,14 @@ func lockedMutex() *Mutex {
 	return m
 }
 
-func served(t *testing.T, w *waiter, want uint32) {
+func served(t *testing.T, w *waiter, want status) {
 	t.Helper()
-	if w.status.Load() != want || len(w.ready) != 1 {
-		t.Fatalf("the waiter has status %d and %d wake-ups, want %d and 1", w.status.Load(), len(w.ready), want)
+	if statusOf(w) != want {
+		t.Fatalf("the waiter has status %d, want %d", statusOf(w), want)
 	}
-	<-w.ready
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	testkit.Equal(t, "the waiter was woken", w.Sleep(ctx.Done()), true)
 }
 
 func loserReturnsToTheFront(t *testing.T) {
@@ -57,7 +59,7 @@ func loserReturnsToTheFront(t *testing.T) {
 	served(t, first, roused)
 
 	m.Lock()
-	first.starvesAt = rt.Nanotime()
+	first.Value.starvesAt = rt.Nanotime()
 	m.enqueue(first, woken)
 	m.is(t, "after a late loss", locked|starving|2*oneWaiter)
 }
@@ -71,7 +73,7 @@ func TestParksOnlyAtAHeldLock(t *testing.T) {
 func TestPatienceGrowsOnlyInALongQueue(t *testing.T) {
 	for ahead, want := range map[uint32]time.Duration{0: time.Millisecond, 125: time.Millisecond, 2000: 16 * time.Millisecond} {
 		before := rt.Nanotime()
-		parked := newWaiter(nil, ahead).starvesAt - int64(want)
+		parked := newWaiter(nil, ahead).Value.starvesAt - int64(want)
 		testkit.Equal(t, "it starves after "+want.String(), before <= parked && parked <= rt.Nanotime(), true)
 	}
 }
@@ -80,17 +82,17 @@ func spinnerSparesAWakeUp(t *testing.T) {
 	m := lockedMutex()
 	w := park(t, m, fresh)
 	var owned state
-	testkit.Equal(t, "spin", m.spin(&owned), false)
+	testkit.Equal(t, "spin", m.spin(&owned, spinFirst), false)
 	m.Unlock()
-	testkit.Equal(t, "the waiter", w.status.Load(), queued)
-	testkit.Equal(t, "spin", m.spin(&owned), true)
+	testkit.Equal(t, "the waiter", statusOf(w), queued)
+	testkit.Equal(t, "spin", m.spin(&owned, spinFirst), true)
 	m.is(t, "after the spinner won", locked|oneWaiter)
 }
 
 func starvationStartsAtAnUnlock(t *testing.T) {
 	m := lockedMutex()
 	first, last := park(t, m, fresh), park(t, m, starved)
-	first.starvesAt = last.starvesAt
+	first.Value.starvesAt = last.Value.starvesAt
 	m.Unlock()
 	served(t, first, granted)
 	m.is(t, "after the first hand-off", locked|starving|oneWaiter)
@@ -106,7 +108,7 @@ func starvationStartsAtANewcomer(t *testing.T) {
 
 	atomic.AddUint32(&m.state, locked) // the first half of an Unlock
 	var owned state
-	testkit.Equal(t, "barging into a hand-off", m.TryLock() || m.spin(&owned), false)
+	testkit.Equal(t, "barging into a hand-off", m.TryLock() || m.spin(&owned, spinFirst), false)
 	testkit.Equal(t, "Lock's guess admits barging", uint32(m.guard) == m.state, false)
 	m.dispatch()
 	served(t, oldest, granted)
@@ -116,9 +118,9 @@ func starvationStartsAtASpinner(t *testing.T) {
 	m := lockedMutex()
 	park(t, m, starved)
 	var owned state
-	m.spin(&owned)
+	m.spin(&owned, spinFirst)
 	m.Unlock()
-	m.spin(&owned)
+	m.spin(&owned, spinFirst)
 	m.is(t, "after the spinner won", locked|starving|oneWaiter)
 }
 
@@ -158,7 +160,7 @@ func cancelledWhileQueued(t *testing.T) {
 	cancel()
 	testkit.Equal(t, "LockContext", <-result, context.Canceled)
 	m.is(t, "afterwards", locked|2*oneWaiter)
-	testkit.Equal(t, "the queue has closed up", first.next == last && last.prev == first, true)
+	testkit.Equal(t, "the queue has closed up", m.queue.After(first) == last, true)
 }
 
 func cancelledAsTheLastToStarve(t *testing.T) {
@@ -171,7 +173,7 @@ func cancelledAsTheLastToStarve(t *testing.T) {
 	m.is(t, "afterwards", 0)
 }
 
-func cancelledAsItIsServed(t *testing.T, waited time.Duration, with uint32) {
+func cancelledAsItIsServed(t *testing.T, waited time.Duration, with status) {
 	m := lockedMutex()
 	first, second := park(t, m, waited), park(t, m, waited)
 	m.Unlock()

@@ -1,10 +1,10 @@
 package mutex
 
 import (
-	"sync/atomic"
 	"time"
 
 	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
 // A waiter starves once it has waited for patience, or for perWaiterAhead times
@@ -16,95 +16,49 @@ const (
 	perWaiterAhead = 8 * time.Microsecond
 )
 
-// A waiter is one call that has had to park.
-type waiter struct {
-	prev, next *waiter       // guarded by the mutex's guard
-	starvesAt  int64         // by rt.Nanotime
-	status     atomic.Uint32 // written under the guard, before the waiter is woken
+// A waiter is one call that has had to park for a Mutex.
+type waiter = wait.Waiter[claim]
 
-	// It sleeps on a channel if it can be cancelled. Otherwise it uses the
-	// runtime's semaphore, which is cheaper and belongs to no synctest bubble.
-	sema  uint32
-	ready chan struct{}
+// A claim is what a Mutex knows of a waiter.
+type claim struct {
+	starvesAt int64  // by rt.Nanotime
+	status    status // written under the guard, before the waiter is woken
 }
 
-// A waiter's status.
+type status uint8
+
 const (
-	queued  uint32 = iota
-	roused         // it owns the woken bit, and must compete
-	granted        // it holds the lock
+	queued  status = iota
+	roused         // the waiter owns the woken bit, and must compete
+	granted        // the waiter holds the lock
 )
 
 func newWaiter(done <-chan struct{}, ahead uint32) *waiter {
-	patientFor := max(patience, time.Duration(ahead)*perWaiterAhead)
-	w := &waiter{starvesAt: rt.Nanotime() + int64(patientFor)}
+	parking := wait.OnMutex
 	if done != nil {
-		w.ready = make(chan struct{}, 1)
+		parking = wait.OnChannel
 	}
-	return w
+	patientFor := max(patience, time.Duration(ahead)*perWaiterAhead)
+	return wait.NewWaiter(claim{starvesAt: rt.Nanotime() + int64(patientFor)}, parking)
 }
 
-func (w *waiter) starves() bool { return rt.Nanotime() >= w.starvesAt }
+// starves reports whether w has run out of patience. w may be nil.
+//
+//go:norace
+func starves(w *waiter) bool { return w != nil && rt.Nanotime() >= w.Value.starvesAt }
 
-// sleep returns true when woken, or false when done is closed.
-func (w *waiter) sleep(done <-chan struct{}) bool {
-	if w.ready == nil {
-		rt.Sleep(&w.sema)
-		return true
-	}
-	select {
-	case <-w.ready:
-		return true
-	case <-done:
-		return false
-	}
-}
+//go:norace
+func statusOf(w *waiter) status { return w.Value.status }
+
+//go:norace
+func setStatus(w *waiter, s status) { w.Value.status = s }
 
 // wake ends one sleep. A waiter that holds the lock runs at once: otherwise
 // everyone would queue behind it for as long as the caller ran on, and the lock
 // would never leave starvation mode.
-func (w *waiter) wake(status uint32) {
-	holdsLock := status == granted
-	if w.ready == nil {
-		rt.Wake(&w.sema, holdsLock)
-		return
-	}
-	w.ready <- struct{}{}
-	if holdsLock {
+func wake(w *waiter, s status) {
+	w.Wake()
+	if s == granted {
 		rt.YieldToWoken()
 	}
-}
-
-// A queue is a circular list of waiters, oldest first.
-type queue struct{ first *waiter }
-
-// starves reports whether the oldest waiter has run out of patience.
-func (q *queue) starves() bool { return q.first != nil && q.first.starves() }
-
-func (q *queue) pushBack(w *waiter) {
-	if q.first == nil {
-		w.prev = w
-		w.next = w
-		q.first = w
-		return
-	}
-	w.prev = q.first.prev
-	w.next = q.first
-	w.prev.next = w
-	w.next.prev = w
-}
-
-func (q *queue) pushFront(w *waiter) {
-	q.pushBack(w)
-	q.first = w
-}
-
-func (q *queue) remove(w *waiter) {
-	if w.next == w {
-		q.first = nil
-	} else if q.first == w {
-		q.first = w.next
-	}
-	w.prev.next = w.next
-	w.next.prev = w.prev
 }

@@ -14,10 +14,12 @@ import (
 //
 //   - A sleeper counts itself and then tests the condition. A signaller makes it
 //     true and then reads the count. One of them sees the other.
-//   - A signal is dropped while a wake-up is under way, which keeps signals cheap.
-//     The receiver uncounts its wake-up before it looks, so it sees whatever the
-//     dropped signals stood for.
-//   - Whoever has slept signals as it leaves, if the condition still holds.
+//   - A signal wakes one sleeper for each value or slot, unless all are waking already.
+//     A sleeper uncounts its wake-up before it looks, so it sees what came meanwhile.
+//   - A sleeper may leave without using what it was woken for. So whoever has slept
+//     signals as it leaves, if the condition still holds and nobody else is waking.
+//
+// The race detector sees no order in a gate.
 type gate struct {
 	state  atomic.Uint64 // a gateState
 	tokens chan struct{} // one for each wake-up that no sleeper has received
@@ -37,7 +39,12 @@ func (s gateState) wakeUps() uint64  { return uint64(s / oneWakeUp) }
 
 func (g *gate) load() gateState { return gateState(g.state.Load()) }
 
-func (g *gate) add(change int64) gateState { return gateState(g.state.Add(uint64(change))) }
+func (g *gate) add(change int64) gateState {
+	rt.HideOrder()
+	state := gateState(g.state.Add(uint64(change)))
+	rt.ShowOrder()
+	return state
+}
 
 // A task is what a blocked call is waiting to do.
 type task struct {
@@ -60,14 +67,14 @@ func (g *gate) init() { g.tokens = make(chan struct{}, math.MaxInt32) }
 
 func (g *gate) sleepers() uint64 { return g.load().sleepers() }
 
-// signal wakes one sleeper, unless there is none or one is already waking.
-func (g *gate) signal() {
-	if state := g.state.Load(); 0 < state && state < oneWakeUp {
-		g.wakeFirst()
+const everyone = math.MaxUint32
+
+// signal wakes up to n sleepers.
+func (g *gate) signal(n uint64) {
+	if state := g.state.Load(); state/oneWakeUp < state%oneWakeUp {
+		g.wake(n)
 	}
 }
-
-func (g *gate) wakeFirst() { g.wake(1) }
 
 // wakeAnother wakes a sleeper even if others are waking. It is for a goroutine on
 // the other side that is about to sleep.
@@ -75,18 +82,26 @@ func (g *gate) wakeFirst() { g.wake(1) }
 // The scheduler runs the goroutine that was woken last in the rest of its waker's
 // time slice, while earlier ones may wait behind any that are busy. So a pusher and
 // a consumer that wake each other as they sleep keep their P, as a channel's do.
-func (g *gate) wakeAnother() { g.wake(math.MaxUint32) }
+func (g *gate) wakeAnother() { g.wake(1) }
 
-// wake wakes a sleeper, unless all are waking or limit wake-ups are under way.
-func (g *gate) wake(limit uint64) {
+func (g *gate) wake(n uint64) {
+	rt.HideOrder()
+	for range g.countWakeUps(n) {
+		g.tokens <- struct{}{}
+	}
+	rt.ShowOrder()
+}
+
+// countWakeUps counts up to n more wake-ups, for sleepers that have none, and returns how many.
+func (g *gate) countWakeUps(n uint64) uint64 {
 	for {
 		state := g.load()
-		if state.wakeUps() >= min(limit, state.sleepers()) {
-			return
+		if state.wakeUps() >= state.sleepers() {
+			return 0
 		}
-		if g.state.CompareAndSwap(uint64(state), uint64(state+oneWakeUp)) {
-			g.tokens <- struct{}{}
-			return
+		count := min(n, state.sleepers()-state.wakeUps())
+		if g.state.CompareAndSwap(uint64(state), uint64(state)+count*oneWakeUp) {
+			return count
 		}
 	}
 }
@@ -133,14 +148,18 @@ func (g *gate) sleep(done <-chan struct{}, t task) error {
 		err = t.try(true)
 	}
 	left := g.add(-oneSleeper)
-	if left.sleepers() > 0 && t.ready(0) {
-		g.signal()
+	if left.sleepers() > 0 && left.wakeUps() == 0 && t.ready(0) {
+		g.signal(1)
 	}
 	return err
 }
 
 // takeToken waits for a signal, and returns false if done is closed first.
 func (g *gate) takeToken(done <-chan struct{}) bool {
+	if rt.Race {
+		rt.HideOrder()
+		defer rt.ShowOrder()
+	}
 	if done == nil {
 		<-g.tokens // much cheaper than a select
 		return true

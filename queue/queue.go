@@ -14,6 +14,7 @@ import (
 
 	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/internal/pad"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
@@ -32,8 +33,9 @@ const (
 )
 
 // A Queue holds values in 16 shards, each first in, first out. Its methods are
-// safe for concurrent use, and a push happens before the pop that returns its
-// value. Make one with [New]. Like a channel, a Queue that is made in a
+// safe for concurrent use, and order memory in two ways. A push happens before the
+// pop that returns its value, and Close happens before any call that finds the
+// queue closed. Make one with [New]. Like a channel, a Queue that is made in a
 // testing/synctest bubble must stay in it.
 //
 // Consumers serve the shards in turn. A turn takes no more than the shard held
@@ -76,6 +78,8 @@ func New[T any](shardCapacity int) *Queue[T] {
 // allocates nothing and needs no closing.
 func (q *Queue[T]) Producer() *Producer[T] {
 	q.check()
+	rt.HideOrder()
+	defer rt.ShowOrder()
 	i := (q.handedOut.Add(1) - 1) % shards
 	if q.inUse.Load()&(1<<i) == 0 {
 		q.inUse.Or(1 << i)
@@ -173,9 +177,9 @@ func (q *Queue[T]) Close() {
 	q.check()
 	q.closed.Store(true)
 	for i := range q.producers {
-		q.producers[i].shard.pushers.signal()
+		q.producers[i].shard.pushers.signal(everyone)
 	}
-	q.consumers.signal()
+	q.consumers.signal(everyone)
 }
 
 // Drained reports whether the queue is closed and every value has been taken.

@@ -51,6 +51,8 @@ func (s *supply[T]) init(pool *sync.Pool) {
 }
 
 // get returns an empty segment.
+//
+//go:norace
 func (s *supply[T]) get() *segment[T] {
 	for i := range s.spareLimit {
 		spare := s.spares[i].Load()

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/atomiccounter/atomiccounter/internal/pad"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
@@ -52,9 +53,15 @@ const (
 
 // push adds *v, or returns ErrClosed. It returns ErrFull if there is no room, and
 // also if done is closed by the time there is: the caller must then ask its context.
-func (s *shard[T]) push(done <-chan struct{}, v *T, leave courtesy) error {
+//
+//go:norace
+func (s *shard[T]) push(done <-chan struct{}, v *T, leave courtesy) (err error) {
 	if s.capacity == 0 {
 		panic("queue: a Producer must come from Queue.Producer")
+	}
+	if rt.Race {
+		rt.HideOrder()
+		defer s.showOrder(&err)
 	}
 	var backoff wait.Backoff
 	var fresh *segment[T]
@@ -105,13 +112,27 @@ func (s *shard[T]) push(done <-chan struct{}, v *T, leave courtesy) error {
 			fresh = nil
 		}
 		s.tailSegment.values[slot] = *v
+		if rt.Race {
+			rt.ShowOrder()
+			rt.ReleaseOnly(&s.tailSegment.values[slot])
+			rt.HideOrder()
+		}
 		s.tail.advance(position + 1)
 		s.tail.unlock()
-		s.consumers.signal()
+		s.consumers.signal(1)
 		if fresh != nil { // another pusher began the segment first
 			s.segments.put(fresh, 0)
 		}
 		return nil
+	}
+}
+
+// showOrder ends a push. Apart from the order that goes through the value's slot, the race
+// detector sees only that Close happens before ErrClosed.
+func (s *shard[T]) showOrder(result *error) {
+	rt.ShowOrder()
+	if *result == ErrClosed {
+		s.closed.Load()
 	}
 }
 
@@ -120,6 +141,8 @@ func (s *shard[T]) push(done <-chan struct{}, v *T, leave courtesy) error {
 // It takes nothing if done is closed by the time the tail has been seen there.
 //
 // It locks once for each segment, so that no hold is long.
+//
+//go:norace
 func (s *shard[T]) pop(done <-chan struct{}, dst []T, limit uint64) (taken int) {
 	for taken < len(dst) && s.head.position() < limit && !wait.Done(done) {
 		if !s.head.lock.TryLock() {
@@ -140,6 +163,13 @@ func (s *shard[T]) pop(done <-chan struct{}, dst []T, limit uint64) (taken int) 
 		}
 		count := min(uint64(len(dst)-taken), limit-position, s.segments.length-first)
 		slots := s.headSegment.values[first : first+count]
+		if rt.Race {
+			rt.ShowOrder() // take has hidden it
+			for i := range slots {
+				rt.Acquire(&slots[i])
+			}
+			rt.HideOrder()
+		}
 		if count == 1 && unsafe.Sizeof(slots[0]) <= segmentBytes {
 			var zero T // faster than the calls below, but a huge one would be allocated
 			dst[taken] = slots[0]
@@ -151,7 +181,7 @@ func (s *shard[T]) pop(done <-chan struct{}, dst []T, limit uint64) (taken int) 
 		taken += int(count)
 		s.head.advance(position + count)
 		s.head.unlock()
-		s.pushers.signal()
+		s.pushers.signal(count)
 		if used != nil && used.values != nil {
 			s.segments.put(used, s.len())
 		}

@@ -3,6 +3,7 @@
 package queue_test
 
 import (
+	"bytes"
 	"context"
 	"runtime"
 	"sync/atomic"
@@ -50,6 +51,51 @@ func TestBlockedCallsSleepUntilNeeded(t *testing.T) {
 		synctest.Wait()
 		testkit.Equal(t, "calls woken by Close", closed.Load(), 18)
 	})
+}
+
+// With one P, no sleeper has run when the stacks are taken. So each
+// must have had a wake-up of its own, and not one that the last would pass on.
+func TestBurstWakesASleeperForEachValue(t *testing.T) {
+	const sleepers = 20
+	testkit.SetProcs(t, 1)
+	for name, c := range map[string]struct {
+		block, release func(empty, full *queue.Queue[int], toFull *queue.Producer[int])
+	}{
+		"pushes": {
+			func(empty, _ *queue.Queue[int], _ *queue.Producer[int]) { empty.Pop(background) },
+			func(empty, _ *queue.Queue[int], _ *queue.Producer[int]) {
+				for range sleepers {
+					empty.Producer().TryPush(1)
+				}
+			},
+		},
+		"a batch": {
+			func(_, _ *queue.Queue[int], toFull *queue.Producer[int]) { toFull.Push(background, 1) },
+			func(_, full *queue.Queue[int], _ *queue.Producer[int]) {
+				full.PopBatch(background, make([]int, sleepers))
+			},
+		},
+		"Close": {
+			func(empty, _ *queue.Queue[int], _ *queue.Producer[int]) { empty.Pop(background) },
+			func(empty, _ *queue.Queue[int], _ *queue.Producer[int]) { empty.Close() },
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			empty, full := queue.New[int](sleepers), queue.New[int](sleepers)
+			toFull := full.Producer()
+			for range sleepers {
+				toFull.TryPush(0)
+			}
+			for range sleepers {
+				go c.block(empty, full, toFull)
+			}
+			synctest.Wait()
+			c.release(empty, full, toFull)
+			stacks := make([]byte, 1<<20)
+			stacks = stacks[:runtime.Stack(stacks, true)]
+			testkit.Equal(t, "goroutines that sleep after "+name, bytes.Count(stacks, []byte("[chan receive (durable)")) <= 1, true)
+		})
+	}
 }
 
 func TestDeadlineEndsAWait(t *testing.T) {

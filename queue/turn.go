@@ -50,6 +50,10 @@ func shardsFrom(first, set uint32) iter.Seq[uint32] {
 // take moves values to dst, and returns how many. It waits for nobody, so it may
 // miss values. It takes none that came after done was closed.
 func (q *Queue[T]) take(done <-chan struct{}, dst []T) int {
+	if rt.Race {
+		rt.HideOrder()
+		defer rt.ShowOrder()
+	}
 	own := q.turns.Tallest().Find(atomiccounter.ProcID())
 	if own == nil {
 		q.check()

@@ -66,6 +66,8 @@ func (s *slabs[T]) refill() *node[T] {
 		}
 		rt.Unpin()
 		longer := make([]slab[T], max(p+1, runtime.GOMAXPROCS(0)))
+		rt.HideOrder()
 		s.byP.CompareAndSwap(byP, &longer)
+		rt.ShowOrder()
 	}
 }

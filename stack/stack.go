@@ -1,6 +1,14 @@
 // Package stack provides a lock-free stack for many goroutines.
 package stack
 
+import (
+	"sync/atomic"
+
+	"github.com/atomiccounter/atomiccounter/internal/pad"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/wait"
+)
+
 // This is Treiber's stack: a linked list, changed by compare-and-swap on its
 // head. Its invariants:
 //
@@ -11,13 +19,6 @@ package stack
 //     is unlinked. In between nobody writes it.
 //  4. The popper wipes the node, since its slab may live on. So a dead node
 //     keeps neither its value nor another slab alive.
-
-import (
-	"sync/atomic"
-
-	"github.com/atomiccounter/atomiccounter/internal/pad"
-	"github.com/atomiccounter/atomiccounter/internal/wait"
-)
 
 // A Stack is a last-in, first-out collection. Its methods are safe for
 // concurrent use and linearizable, and a Push happens before the Pop or Drain
@@ -45,8 +46,10 @@ func (s *Stack[T]) Push(v T) {
 	n.value = v
 	var backoff wait.Backoff
 	for {
-		n.next = s.head.Load()
-		if s.head.CompareAndSwap(n.next, n) {
+		top := s.head.Load()
+		n.next = top
+		rt.ReleaseOnly(n)
+		if s.replaceHead(top, n) {
 			return
 		}
 		backoff.Retry()
@@ -61,7 +64,8 @@ func (s *Stack[T]) Pop() (v T, ok bool) {
 		if n == nil {
 			return v, false
 		}
-		if s.head.CompareAndSwap(n, n.peekNext()) {
+		if s.replaceHead(n, n.peekNext()) {
+			rt.Acquire(n)
 			v = n.value
 			*n = node[T]{}
 			return v, true
@@ -72,12 +76,15 @@ func (s *Stack[T]) Pop() (v T, ok bool) {
 
 // Drain takes every value at once, and returns them newest first.
 func (s *Stack[T]) Drain() []T {
+	rt.HideOrder()
 	top := s.head.Swap(nil)
+	rt.ShowOrder()
 	if top == nil {
 		return nil
 	}
 	count := 0
 	for n := top; n != nil; n = n.next {
+		rt.Acquire(n)
 		count++
 	}
 	values := make([]T, count)
@@ -92,6 +99,15 @@ func (s *Stack[T]) Drain() []T {
 
 // Empty reports whether the stack was empty at a moment during the call.
 func (s *Stack[T]) Empty() bool { return s.head.Load() == nil }
+
+// replaceHead is a compare-and-swap that shows the race detector no order. The only order
+// that a Stack promises goes through each node.
+func (s *Stack[T]) replaceHead(old, next *node[T]) bool {
+	rt.HideOrder()
+	replaced := s.head.CompareAndSwap(old, next)
+	rt.ShowOrder()
+	return replaced
+}
 
 // peekNext may race with the wipe by n's popper. The result is one word, so old
 // or nil, and then the compare-and-swap that follows fails either way.

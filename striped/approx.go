@@ -45,15 +45,15 @@ func (a *Approx) Add(n int64) {
 	own := a.cells.Tallest().Find(rt.Pin())
 	if own == nil {
 		rt.Unpin()
-		a.base.Add(n)
-		a.estimate.Add(n)
+		cell.BaseAdd(&a.base, n)
+		cell.BaseAdd(&a.estimate, n)
 		a.cells.Grow(0)
 		return
 	}
 	lag := cell.OwnerAdd(&own.total, n) - own.flushed.Load()
 	if lag >= a.batch || lag <= -a.batch {
 		cell.OwnerAdd(&own.flushed, lag)
-		a.estimate.Add(lag)
+		cell.BaseAdd(&a.estimate, lag)
 	}
 	rt.Unpin()
 }

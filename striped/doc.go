@@ -17,8 +17,15 @@
 // Every method is safe for concurrent use, and no value may be copied. A read
 // includes every write that happens before it, and any concurrent write whole
 // or not at all. Read leaves a value in place; Swap, Drain and Delete take it,
-// and a write that they miss stays for the next. Only InFlight and Quota
-// promise to order the caller's other memory accesses.
+// and a write that they miss stays for the next.
+//
+// Writes do not order the caller's other memory accesses, and the race detector sees no
+// order in them. These calls do synchronise:
+//
+//   - Those of [InFlight] and [Quota], as each describes.
+//   - Adding a key to a [Map] or a [Vec], or deleting one. These act as atomic
+//     operations on the container, so a Vec's new metric is whole when Get returns it.
+//   - The reads of one [Histogram] or [Sketch], and its Drains. Each happens before the next.
 //
 // Each type is an expvar.Var and a json.Marshaler. String always returns valid
 // JSON: where a read would panic for misuse, it returns {"error":"the cause"}.

@@ -1,6 +1,7 @@
 package striped_test
 
 import (
+	"context"
 	"expvar"
 	"fmt"
 	"log"
@@ -185,4 +186,16 @@ func ExampleSketchBucket() {
 		fmt.Printf("(%v, %v]: %d\n", s.Bound(bucket.Index-1), s.Bound(bucket.Index), bucket.Count)
 	}
 	// Output: (2, 4]: 10
+}
+
+func ExampleQuota_Acquire() {
+	uploads := striped.NewQuota(1)
+	fmt.Println(uploads.Acquire(context.Background(), 1))
+
+	ctx, cancel := context.WithTimeout(context.Background(), time.Millisecond)
+	defer cancel()
+	fmt.Println(uploads.Acquire(ctx, 1))
+	// Output:
+	// <nil>
+	// context deadline exceeded
 }

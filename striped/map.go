@@ -10,6 +10,7 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/internal/hook"
 	"github.com/atomiccounter/atomiccounter/internal/index"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
 // A Map is a counter for each key. Totals wrap around as an int64 does. As with
@@ -57,8 +58,11 @@ func (m *Map[K]) Add(key K, n int64) {
 	e, _ := m.index.Find(key)
 	if e != nil {
 		if own := e.Value.cells.Tallest().Find(atomiccounter.ProcID()); own != nil {
+			rt.HideOrder()
 			old := own.Load()
-			if old != sealed && old+n != sealed && own.CompareAndSwap(old, old+n) {
+			added := old != sealed && old+n != sealed && own.CompareAndSwap(old, old+n)
+			rt.ShowOrder()
+			if added {
 				return
 			}
 		}

@@ -10,10 +10,11 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
-// A Quota grants units up to a limit, and does not wait for them. It never
-// grants past the limit, and never refuses units that are free. A Release
-// happens before any TryAcquire that could not have succeeded without it. Make
-// one with [NewQuota].
+// A Quota grants units up to a limit. It never grants past the limit, and refuses
+// units that are free only for the sake of an earlier Acquire. Make one with [NewQuota].
+//
+// A Release or SetLimit happens before any grant that could not have been made without
+// it, and before any read that includes it. Grants and refusals order nothing else.
 //
 // A busy Quota with room to spare lets each P grant from a cache of its own.
 // Nearly full, it works on one shared word, and is no faster than one.
@@ -27,11 +28,14 @@ type Quota struct {
 	cacheSpace   atomic.Int64  // the sum of the caches' sizes: the most that they can hold
 	version      atomic.Uint64 // odd while the lock's holder is moving units
 	overReleased atomic.Bool   // a surplus was discarded, and no call has yet panicked for it
+	queued       atomic.Bool   // next is not nil
+	waiters      wait.List[int64]
+	next         *quotaWaiter // every waiter ahead of this one wants more than the limit
 
 	_    pad.Line
 	pool atomic.Int64 // negative while use exceeds a lowered limit
 	rest countdown    // the calls that the pool must serve before a cache may open
-	lock wait.Lock    // held to open or close a cache, or to change the limit
+	lock wait.Lock    // held to open or close a cache, or to change the limit or the waiters
 	_    pad.Line
 }
 
@@ -41,14 +45,21 @@ const overRelease = "striped: Quota: released more than was acquired"
 func NewQuota(limit int64) *Quota {
 	checkAmount("limit", limit)
 	q := &Quota{made: true}
+	rt.HideOrder()
+	defer rt.ShowOrder()
 	q.limit.Store(limit)
 	q.pool.Store(limit)
 	return q
 }
 
 // TryAcquire takes n units if that many are free, and reports whether it did.
+// It refuses while an Acquire waits for an amount that is within the limit.
 // It panics if n is negative.
-func (q *Quota) TryAcquire(n int64) bool {
+func (q *Quota) TryAcquire(n int64) (granted bool) {
+	if rt.Race {
+		rt.HideOrder()
+		defer q.showOrderIf(&granted)
+	}
 	checkAmount("amount", n)
 	if space := q.cacheSpace.Load(); space > 0 && n <= space {
 		cache := q.caches.Tallest().Find(atomiccounter.ProcID())
@@ -59,6 +70,9 @@ func (q *Quota) TryAcquire(n int64) bool {
 	q.check()
 	q.reportOverRelease()
 
+	if q.queued.Load() {
+		return q.acquireLocked(n)
+	}
 	version := q.version.Load()
 	if q.takeFromPool(n) {
 		if q.rest.tick() {
@@ -75,10 +89,22 @@ func (q *Quota) TryAcquire(n int64) bool {
 }
 
 func (q *Quota) acquireLocked(n int64) bool {
-	q.beginMove()
-	defer q.endMove()
-	q.closeCaches()
+	q.lock.Lock()
+	defer q.unlockAfterScan()
+	if q.findNext() != nil || n > q.limit.Load() {
+		return false
+	}
+	q.gather()
 	return q.takeFromPool(n)
+}
+
+// showOrderIf ends a call that the race detector saw nothing of. If the call has learned
+// of earlier releases, the detector now sees them before it.
+func (q *Quota) showOrderIf(learned *bool) {
+	rt.ShowOrder()
+	if *learned {
+		rt.Acquire(q)
+	}
 }
 
 // Release gives n units back. It panics if n is negative.
@@ -89,6 +115,11 @@ func (q *Quota) acquireLocked(n int64) bool {
 // then discarded, and the next TryAcquire, Release or SetLimit panics, once. That
 // TryAcquire takes nothing; that Release or SetLimit takes effect first.
 func (q *Quota) Release(n int64) {
+	if rt.Race {
+		rt.Release(q)
+		rt.HideOrder()
+		defer rt.ShowOrder()
+	}
 	checkAmount("amount", n)
 	if q.cacheSpace.Load() > 0 {
 		cache := q.caches.Tallest().Find(atomiccounter.ProcID())
@@ -98,6 +129,10 @@ func (q *Quota) Release(n int64) {
 	}
 	q.check()
 	released := q.putInPool(n) || q.releaseLocked(n)
+	if q.queued.Load() {
+		q.lock.Lock()
+		q.serveAndUnlock()
+	}
 	q.reportOverRelease()
 	if !released {
 		panic(overRelease)
@@ -125,30 +160,48 @@ func (q *Quota) Used() int64 {
 // moment during the call.
 func (q *Quota) Read() (used, limit int64) {
 	q.check()
-	q.beginMove()
-	defer q.endMove()
-	q.closeCaches()
-	return q.outsidePool(), q.limit.Load()
+	rt.HideOrder()
+	q.lock.Lock()
+	q.gather()
+	used = q.outsidePool()
+	limit = q.limit.Load()
+	q.unlockAfterScan()
+	rt.ShowOrder()
+	rt.Acquire(q)
+	return used, limit
 }
 
 // Limit returns the limit.
 func (q *Quota) Limit() int64 {
 	q.check()
+	rt.HideOrder()
 	q.lock.Lock() // SetLimit changes the pool first
-	defer q.lock.Unlock()
-	return q.limit.Load()
+	limit := q.limit.Load()
+	q.lock.Unlock()
+	rt.ShowOrder()
+	rt.Acquire(q)
+	return limit
 }
 
 // SetLimit changes the limit. Units in use stay so: below them, TryAcquire
-// refuses until enough are released. SetLimit panics if limit is negative.
+// refuses until enough are released. It serves the waiters that now fit. SetLimit panics if limit is negative.
 func (q *Quota) SetLimit(limit int64) {
+	if rt.Race {
+		rt.Release(q)
+		rt.HideOrder()
+		defer rt.ShowOrder()
+	}
 	q.check()
 	checkAmount("limit", limit)
+	q.lock.Lock()
 	q.beginMove()
 	q.closeCaches()
 	q.pool.Add(limit - q.limit.Load())
 	q.limit.Store(limit)
+	q.setNext(q.waiters.First()) // any request may now be within the limit, or above it
 	q.endMove()
+	q.serveAndUnlock()
+	rt.RenewPreemption()
 	q.reportOverRelease()
 }
 
@@ -181,14 +234,20 @@ func (q *Quota) putInPool(n int64) bool {
 // outsidePool returns the units that are in use or cached. The caller holds the lock.
 func (q *Quota) outsidePool() int64 { return max(0, q.limit.Load()-q.pool.Load()) }
 
-// beginMove takes the lock, and tells TryAcquire not to trust what it reads.
-func (q *Quota) beginMove() {
-	q.lock.Lock()
-	q.version.Add(1)
+// beginMove tells TryAcquire not to trust what it reads, until endMove. The caller holds the lock.
+func (q *Quota) beginMove() { q.version.Add(1) }
+
+func (q *Quota) endMove() { q.version.Add(1) }
+
+// gather moves every free unit to the pool. The caller holds the lock.
+func (q *Quota) gather() {
+	q.beginMove()
+	q.closeCaches()
+	q.endMove()
 }
 
-func (q *Quota) endMove() {
-	q.version.Add(1)
+// unlockAfterScan is for a holder that may have visited every cache, which can take long.
+func (q *Quota) unlockAfterScan() {
 	q.lock.Unlock()
 	rt.RenewPreemption()
 }

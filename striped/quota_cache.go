@@ -79,6 +79,12 @@ func (q *Quota) openCache(n int64, kind miss) {
 	}
 	units := cache.unitsAfter(kind, n, size)
 
+	q.lock.Lock()
+	defer q.unlockAfterScan()
+	if q.queued.Load() { // every Release must reach the pool
+		q.rest.start(restCalls)
+		return
+	}
 	q.beginMove()
 	defer q.endMove()
 	q.closeCache(cache)

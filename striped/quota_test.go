@@ -1,14 +1,17 @@
 package striped_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/wait"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
@@ -241,4 +244,50 @@ func TestQuotaGrantsWhileCachesClose(t *testing.T) {
 			t.Error("refused units that were free")
 		}
 	})
+}
+
+// Calls give up and the limit moves. The race detector checks the order of a whole-limit grant.
+func TestAcquireLosesNoUnit(t *testing.T) {
+	const limit = 100
+	q := striped.NewQuota(limit)
+	var held atomic.Int64
+	var guarded int
+	stop := testkit.InBackground(func() {
+		q.SetLimit(limit / 2)
+		runtime.Gosched()
+		q.SetLimit(limit)
+		time.Sleep(50 * time.Microsecond)
+	})
+	testkit.Churn(t, 8, 3000, func(_, round int) {
+		ctx, cancel := context.WithCancel(context.Background())
+		defer cancel()
+		if round%4 == 0 {
+			go cancel()
+		}
+		n := []int64{1, 1, 1, 7, limit}[rand.IntN(5)]
+		if q.Acquire(ctx, n) != nil {
+			return
+		}
+		if n == limit {
+			guarded++
+		}
+		rt.HideOrder()
+		now := held.Add(n)
+		held.Add(-n)
+		rt.ShowOrder()
+		testkit.Equal(t, "within the limit", now <= limit, true)
+		q.Release(n)
+	})
+	stop()
+	testkit.Equal(t, "a grant of the limit", q.TryAcquire(limit), true)
+}
+
+func TestCancellationBeatsTheReleaseAfterIt(t *testing.T) {
+	for range 2000 {
+		q := striped.NewQuota(1)
+		q.TryAcquire(1)
+		acquire := func(ctx context.Context) error { return q.Acquire(ctx, 1) }
+		testkit.Equal(t, "Acquire", testkit.CancelThenSupply(acquire, func() { q.Release(1) }), context.Canceled)
+		testkit.Equal(t, "Used", q.Used(), 0)
+	}
 }

@@ -177,3 +177,24 @@ func TestRefusalLeavesTheCachesOpen(t *testing.T) {
 	})
 	testkit.Equal(t, "bytes that the refusal changed", len(changed), 0)
 }
+
+func TestCachesStayOpenOnlyForARequestAboveTheLimit(t *testing.T) {
+	for n, wantOpen := range map[int64]bool{10_001: true, 10_000: false} {
+		q := NewQuota(10_000)
+		q.TryAcquire(2000)
+		for q.cacheSpace.Load() == 0 {
+			q.TryAcquire(1)
+			q.Release(1)
+		}
+		go q.Acquire(t.Context(), n)
+		testkit.Eventually(t, "the request waits", func() bool {
+			q.lock.Lock()
+			defer q.lock.Unlock()
+			return q.waiters.First() != nil
+		})
+		for range restCalls + 100 {
+			q.Release(1)
+		}
+		testkit.Equal(t, "the caches are open", q.cacheSpace.Load() > 0, wantOpen)
+	}
+}

@@ -48,14 +48,16 @@ func TestGenericFastPathsInline(t *testing.T) {
 }
 
 func TestRaceDetectorStillSeesUsersRaces(t *testing.T) {
-	for _, tags := range []string{"-tags=", "-tags=purego"} {
+	for name, flags := range map[string][]string{
+		"cold": {neverHot(t)}, "hot": {hotAtOnce(t)}, "hot and generic": {hotAtOnce(t), "-tags=purego"},
+	} {
 		program := filepath.Join(t.TempDir(), "hidden")
-		run(t, command("go build -race", tags, "-o", program, "./testdata/hidden"))
-		for _, operation := range []string{"Int64", "Float64", "Max", "Histogram", "Sketch", "Local", "SharedLocal", "Unlock"} {
-			for _, heat := range []string{"cold", "hot"} {
-				out, _ := command("GORACE=atexit_sleep_ms=0 "+program, operation, heat).CombinedOutput()
-				if !strings.Contains(string(out), "DATA RACE") {
-					t.Errorf("%s: a %s %s hid a race:\n%s", tags, heat, operation, out)
+		run(t, command("go build -race -o "+program, append(flags, "./testdata/hidden")...))
+		for pair := range strings.FieldsSeq(run(t, command(program))) {
+			for _, age := range []string{"new", "used"} {
+				out, _ := command("GORACE=atexit_sleep_ms=0 "+program, pair, age).CombinedOutput()
+				if strings.Count(string(out), "DATA RACE") != 1 || !strings.Contains(string(out), "main.before") {
+					t.Errorf("%s, %s and %s, should show one race:\n%s", pair, age, name, out)
 				}
 			}
 		}

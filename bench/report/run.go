@@ -26,7 +26,7 @@ type build struct {
 
 var (
 	neverSpin    = overlay.Edit{File: "../mutex/acquire.go", Old: "if old.has(starving) {", New: "if true {"}
-	neverHandOff = overlay.Edit{File: "../mutex/waiter.go", Old: "rt.Nanotime() >= w.starvesAt", New: "false"}
+	neverHandOff = overlay.Edit{File: "../mutex/waiter.go", Old: "rt.Nanotime() >= w.Value.starvesAt", New: "false"}
 )
 
 // builds has the build for each implementation that is not in the default one, which is "".

@@ -61,6 +61,8 @@ func newColumn(words, rows int) unsafe.Pointer {
 }
 
 // cut returns nil if the open chunk is too narrow or too short.
+//
+//go:norace
 func (s *shelf) cut(words, rows int) unsafe.Pointer {
 	s.lock.Lock()
 	defer s.lock.Unlock()
@@ -70,6 +72,7 @@ func (s *shelf) cut(words, rows int) unsafe.Pointer {
 	return s.open.cut(words)
 }
 
+//go:norace
 func (s *shelf) restock(fresh chunk) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
@@ -77,6 +80,8 @@ func (s *shelf) restock(fresh chunk) {
 }
 
 // cut takes the next column, words wide, from c.
+//
+//go:norace
 func (c *chunk) cut(words int) unsafe.Pointer {
 	header := unsafe.Pointer(&c.free[0])
 	*(*Column[struct{}])(header) = Column[struct{}]{rows: uint32(c.rows), stride: uint32(c.stride)}

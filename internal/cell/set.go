@@ -98,6 +98,8 @@ func (s *Set[T]) Warm(extra int) {
 // growIfHot takes a column if the rate of writes pays for one. A value that has a column
 // already has paid: it comes here because GOMAXPROCS has risen past that column.
 func (s *Set[T]) growIfHot(extra int) {
+	rt.HideOrder()
+	defer rt.ShowOrder()
 	if s.Tallest() != nil || s.heat.paysFor(wordsIn[T](extra)) {
 		s.Grow(extra)
 	}
@@ -105,7 +107,11 @@ func (s *Set[T]) growIfHot(extra int) {
 
 // Grow takes a column with a cell for every P, unless the set has one for the
 // caller's, is closed, or is already growing. The caller must not be pinned.
+//
+//go:norace
 func (s *Set[T]) Grow(extra int) {
+	rt.HideOrder()
+	defer rt.ShowOrder()
 	p := rt.ProcID()
 	if p < s.Tallest().Rows() {
 		return

@@ -198,6 +198,17 @@ func play(t *testing.T, random *rand.Rand, create func(Options, seriesOf) subjec
 	}
 }
 
+func TestKeyThatReturnsToTheOverflowBringsOnlyItsRise(t *testing.T) {
+	labels := seriesOf{}
+	s := subjects["Int64"](Options{}, labels)
+	var totals map[string]float64
+	for _, labels[0] = range []string{"", "a", ""} {
+		s.add(0, 1)
+		totals = s.collect()
+	}
+	testkit.Equal(t, "the overflow", totals[overflow], 2)
+}
+
 // following returns a function that collects a lone metric, and returns its one account.
 func following[F, V any](metric *F, kind Kind[F, V], options Options) func() *Account[V, struct{}] {
 	feed := NewFeed(Lone(metric), kind, NoLabels[struct{}]{})

@@ -50,19 +50,6 @@ func CanSpin() bool { return canSpin(0) }
 //go:linkname canSpin sync.runtime_canSpin
 func canSpin(spins int) bool
 
-// Sleep parks the caller until *sema is positive, and decrements it. The race
-// detector sees no order in it.
-//
-//go:linkname Sleep sync.runtime_Semacquire
-func Sleep(sema *uint32)
-
-// Wake increments *sema, and wakes a goroutine that sleeps on it. With yield,
-// that goroutine runs next, in the rest of the caller's time slice.
-func Wake(sema *uint32, yield bool) { semrelease(sema, yield, 0) }
-
-//go:linkname semrelease sync.runtime_Semrelease
-func semrelease(sema *uint32, handoff bool, skipFrames int)
-
 // YieldToWoken lets the goroutine that the caller has just woken run next, in
 // the rest of the caller's time slice. The caller stays in its P's own queue,
 // where runtime.Gosched would put it behind every runnable goroutine.

@@ -93,6 +93,13 @@ func (s *Sketch) observeInBase(v, sum float64, n uint64) {
 	s.cells.Warm(layout.words())
 }
 
+// setCounts replaces the base's table, and shows the race detector no order. The caller holds the lock.
+func (s *Sketch) setCounts(counts *sparseCounts) {
+	rt.HideOrder()
+	s.counts.Store(counts)
+	rt.ShowOrder()
+}
+
 func (s *Sketch) makeRoom(n int) {
 	s.lockWithRoom(n)
 	s.cells.UnlockAfterScan()
@@ -110,7 +117,7 @@ func (s *Sketch) lockWithRoom(n int) *sparseCounts {
 		needed := counts.len() + n
 		if larger.room() >= needed {
 			larger.addAll(counts)
-			s.counts.Store(larger)
+			s.setCounts(larger)
 			return larger
 		}
 		s.cells.Unlock()

@@ -77,7 +77,7 @@ func (s *Sketch) copyBase(to *sketchCopy, r reading) {
 	if counts.len() > counts.room()/8 {
 		counts.clear()
 	} else { // it was made for far more buckets than are now in use
-		s.counts.Store(nil)
+		s.setCounts(nil)
 	}
 }
 

@@ -17,6 +17,8 @@ type sparseCounts struct {
 type countSlot struct{ key, count cell.Word }
 
 // newSparseCounts returns a table with room for at least n keys.
+//
+//go:norace
 func newSparseCounts(n int) *sparseCounts {
 	length := 1 << bits.Len(uint(max(3, n+n/3)))
 	return &sparseCounts{slots: make([]countSlot, length)}

@@ -1,5 +1,5 @@
-// Package wait holds the module's short waits: the pauses between retries, the
-// lock that is held while pinned, and the look at a context.
+// Package wait holds the module's ways to wait: the pauses between retries, the lock
+// that is held while pinned, the look at a context, and the list of parked calls.
 package wait
 
 import "github.com/atomiccounter/atomiccounter/internal/rt"

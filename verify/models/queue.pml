@@ -28,7 +28,7 @@ bool head_locked, tail_locked, closed, drained;
 #define PRESUMED_TAIL (tail + tail_locked)
 #endif
 
-#define SHOULD_WAKE(g) (sleepers[g] > 0 && !waking[g])
+#define SHOULD_WAKE(g) (waking[g] < sleepers[g])
 
 inline wake(g) {
 	atomic {
@@ -41,6 +41,15 @@ inline wake(g) {
 }
 
 inline signal(g) { flag = SHOULD_WAKE(g); wake(g) }
+
+inline wake_all(g) {
+	atomic {
+		do
+		:: SHOULD_WAKE(g) -> waking[g]++; tokens[g]++
+		:: else -> break
+		od
+	}
+}
 
 inline wake_another(other) {
 	atomic {
@@ -141,7 +150,7 @@ proctype caller(byte g; bool fickle) {
 	atomic { sleepers[g] = sleepers[g] - waited; place = 0 };
 #if BROKEN != 1
 	if
-	:: waited && sleepers[g] > 0 ->
+	:: waited && sleepers[g] > 0 && waking[g] == 0 ->
 		ready(g);
 		if
 		:: flag -> signal(g)
@@ -174,7 +183,7 @@ init {
 			:: run caller(CONSUMERS, false)
 			fi
 		};
-		closed = true; signal(PUSHERS); signal(CONSUMERS)
+		closed = true; wake_all(PUSHERS); wake_all(CONSUMERS)
 	:: atomic { finished = 1; run caller(PUSHERS, false); run caller(CONSUMERS, true); run caller(CONSUMERS, false) }
 	:: atomic { tail = capacity; finished = 1; run caller(PUSHERS, false); run caller(PUSHERS, false); run caller(CONSUMERS, false) };
 		finished >= 2;

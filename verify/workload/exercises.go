@@ -33,7 +33,7 @@ func newExercises() []exercise {
 		}},
 		exerciseLocal(), exerciseSketch(), exerciseVec(),
 		exerciseExtremes(), exerciseInFlight(), exerciseQuota(), exerciseMap(),
-		exerciseStack(), exerciseQueue(), exerciseMutex(),
+		exerciseStack(), exerciseQueue(), exerciseMutex(), exerciseRWMutex(), exerciseAcquire(),
 	}
 }
 
@@ -163,6 +163,41 @@ func exerciseMutex() exercise {
 		mu.Lock()
 		defer mu.Unlock()
 		taken, guarded = guarded, 0
+		return taken
+	}}
+}
+
+// Writers count under the read lock, and only the drain takes the write lock.
+func exerciseRWMutex() exercise {
+	var mu mutex.RWMutex
+	current := new(atomic.Int64)
+	return exercise{"RWMutex", func() {
+		mu.RLock()
+		defer mu.RUnlock()
+		current.Add(1)
+	}, func() int64 {
+		mu.Lock()
+		defer mu.Unlock()
+		taken := current.Load()
+		current = new(atomic.Int64)
+		return taken
+	}}
+}
+
+// Writers hold one unit each, and the drain waits for them all.
+func exerciseAcquire() exercise {
+	const limit = 1000
+	q, ctx := striped.NewQuota(limit), context.Background()
+	current := new(atomic.Int64)
+	return exercise{"Acquire", func() {
+		must(q.Acquire(ctx, 1) == nil, "Acquire failed")
+		defer q.Release(1)
+		current.Add(1)
+	}, func() int64 {
+		must(q.Acquire(ctx, limit) == nil, "Acquire failed")
+		defer q.Release(limit)
+		taken := current.Load()
+		current = new(atomic.Int64)
 		return taken
 	}}
 }
