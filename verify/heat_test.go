@@ -13,7 +13,7 @@ func hotAtOnce(t *testing.T) string {
 // The tests write enough to take each value from cold to hot. These builds keep
 // values in one state instead, and skip the tests that are about the change.
 func TestPromisesHoldInEachState(t *testing.T) {
-	const packages = " . ./striped ./queue"
+	const packages = " . ./striped ./queue ./internal/export"
 	t.Run("cold", func(t *testing.T) {
 		const needCells = "Implementation|LaysOutTheRows|OneCacheLine|RefusalLeaves|CachesStayOpen"
 		run(t, command("go test -C .. -count=1 "+neverHot(t)+" -skip "+needCells+packages))
