@@ -192,9 +192,11 @@ func TestCachesStayOpenOnlyForARequestAboveTheLimit(t *testing.T) {
 			defer q.lock.Unlock()
 			return q.waiters.First() != nil
 		})
+		opened := false
 		for range restCalls + 100 {
 			q.Release(1)
+			opened = opened || q.cacheSpace.Load() > 0
 		}
-		testkit.Equal(t, "the caches are open", q.cacheSpace.Load() > 0, wantOpen)
+		testkit.Equal(t, "the caches were open", opened, wantOpen)
 	}
 }

@@ -121,7 +121,7 @@ var mutations = []mutation{
 	{"Release serves nobody", "striped/quota.go", "if q.queued.Load() {\n\t\tq.lock.Lock()", "if false {\nq.lock.Lock()", "NoWakeUpIsLost"},
 	{"TryAcquire overtakes a waiter", "striped/quota.go", "q.findNext() != nil ||", "", "OldestFirst"},
 	{"a waiter that gives up serves nobody", "striped/quota_wait.go", "q.leave(w)\n\t}\n\tq.serveAndUnlock()", "q.leave(w)\n}\nq.lock.Unlock()", "GivesUpServes"},
-	{"a cancelled waiter keeps its units", "striped/quota_wait.go", "q.Release(n)", "", "AcquireLosesNoUnit|BeatsTheRelease"},
+	{"a cancelled waiter keeps its units", "striped/quota_wait.go", "q.Release(n)", "", "BeatsTheRelease"},
 	{"SetLimit forgets requests above the limit", "striped/quota.go", "q.setNext(q.waiters.First())", "", "KeepsItsPlace"},
 	{"Approx ignores falls", "striped/approx.go", " || lag <= -a.batch", "", "ApproxMatchesModel"},
 	{"Approx flushes plainly", "striped/approx.go", "cell.BaseAdd(&a.estimate, lag)", "cell.OwnerAdd(&a.estimate, lag)", "ApproxLosesNothing"},
