@@ -33,10 +33,11 @@ type state struct {
 	base  atomic.Int64           // takes the adds that find no cell
 	cells cell.Set[atomic.Int64] // each written only by the P that owns it
 
-	// These are written under the cells' lock.
-	locals     atomic.Pointer[localCell] // the first of a list
-	generation atomic.Uint64             // odd while a Swap or a Local's Close is under way
-	carried    cell.Word                 // what Swaps have taken, which exporters still count
+	locals atomic.Pointer[localList] // nil until the first Local; set under the cells' lock
+
+	// These are written between lock and unlock.
+	generation atomic.Uint64 // odd while a Swap or a Local's Close is under way
+	carried    cell.Word     // what Swaps have taken, which exporters still count
 }
 
 // MakeInt64 returns a counter at zero. It differs from the zero value only in
@@ -71,7 +72,9 @@ func (c *Int64) Read() int64 {
 		for word := range s.cells.All() { // s.sum would not inline
 			value += word.Load()
 		}
-		value += s.sumOfLocals()
+		if locals := s.locals.Load(); locals != nil {
+			value += locals.sum()
+		}
 		if s.generation.Load() == generation {
 			return value
 		}
@@ -96,22 +99,49 @@ func (c *Int64) Swap(n int64) int64 {
 	return old
 }
 
+// lock excludes Swaps, Closes and locked reads. It is the cells' pinned lock until the counter
+// has a Local. From then on it is the list's mutex: the list can be of any length, and a holder
+// that summed it while pinned would delay every world stop.
+func (s *state) lock() {
+	if s.locals.Load() == nil {
+		s.cells.Lock()
+		if s.locals.Load() == nil {
+			return
+		}
+		s.cells.Unlock()
+	}
+	rt.HideOrder()
+	s.locals.Load().mu.Lock()
+	rt.ShowOrder()
+}
+
+func (s *state) unlock() {
+	locals := s.locals.Load()
+	if locals == nil {
+		s.cells.UnlockAfterScan()
+		return
+	}
+	rt.HideOrder()
+	locals.mu.Unlock()
+	rt.ShowOrder()
+}
+
 // beginChange takes the lock, and tells Read not to trust what it sums.
 func (s *state) beginChange() {
-	s.cells.Lock()
+	s.lock()
 	s.generation.Add(1)
 }
 
 func (s *state) endChange() {
 	rt.StoreRelease(&s.generation, s.generation.Load()+1)
-	s.cells.UnlockAfterScan()
+	s.unlock()
 }
 
 // readLocked is for a Read that overlapped a Swap. It takes the lock instead of
 // retrying, so a stream of Swaps cannot starve it.
 func (s *state) readLocked() (value, carried int64) {
-	s.cells.Lock()
-	defer s.cells.UnlockAfterScan()
+	s.lock()
+	defer s.unlock()
 	return s.base.Load() + s.sum(), int64(s.carried.Own())
 }
 
@@ -130,12 +160,8 @@ func (s *state) sum() (sum int64) {
 	for word := range s.cells.All() {
 		sum += word.Load()
 	}
-	return sum + s.sumOfLocals()
-}
-
-func (s *state) sumOfLocals() (sum int64) {
-	for local := s.locals.Load(); local != nil; local = local.next.Load() {
-		sum += local.count.Load()
+	if locals := s.locals.Load(); locals != nil {
+		sum += locals.sum()
 	}
 	return sum
 }

@@ -24,6 +24,20 @@ type Local struct {
 	adds    int // written in race builds only, for the detector to watch
 }
 
+// A localList is the cells of a counter's open Locals.
+type localList struct {
+	mu    sync.Mutex // see state.lock
+	first atomic.Pointer[localCell]
+}
+
+// sum needs no lock, but without one its result is valid only if no cell was retired meanwhile.
+func (l *localList) sum() (sum int64) {
+	for local := l.first.Load(); local != nil; local = local.next.Load() {
+		sum += local.count.Load()
+	}
+	return sum
+}
+
 // A localCell is a Local's part of a counter. It must not point to the Local, or
 // a dropped one would never be collected.
 //
@@ -79,13 +93,20 @@ func newLocalCell(s *state) *localCell {
 	own := &localCell{counter: s}
 	rt.HideOrder()
 	defer rt.ShowOrder()
-	s.cells.Lock()
-	defer s.cells.Unlock()
-	if next := s.locals.Load(); next != nil {
+	if s.locals.Load() == nil {
+		fresh := new(localList)
+		s.cells.Lock()
+		s.locals.CompareAndSwap(nil, fresh)
+		s.cells.Unlock()
+	}
+	s.lock()
+	defer s.unlock()
+	locals := s.locals.Load()
+	if next := locals.first.Load(); next != nil {
 		own.next.Store(next)
 		next.prev.Store(own)
 	}
-	s.locals.Store(own)
+	locals.first.Store(own)
 	return own
 }
 
@@ -101,7 +122,7 @@ func (own *localCell) retire() {
 	prev := own.prev.Load()
 	next := own.next.Load()
 	if prev == nil {
-		s.locals.Store(next)
+		s.locals.Load().first.Store(next)
 	} else {
 		prev.next.Store(next)
 	}

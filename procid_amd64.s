@@ -13,7 +13,7 @@ TEXT ·add(SB), NOSPLIT|NOFRAME, $0-16
 	MOVQ    c+0(FP), AX
 	MOVQ    Int64_top+0(AX), DX
 	TESTQ   DX, DX
-	JZ      slow
+	JZ      cold
 	MOVQ    const_gM+0(R14), CX
 	MOVQ    const_mP+0(CX), SI
 	MOVL    const_pID+0(SI), DI
@@ -28,6 +28,22 @@ TEXT ·add(SB), NOSPLIT|NOFRAME, $0-16
 	MOVQ n+8(FP), BX
 	SHLQ $const_rowShift, DI
 	ADDQ BX, const_rowBytes+0(DX)(DI*1)
+	RET
+
+cold:
+	MOVQ  Int64_shared+0(AX), DX
+	TESTQ DX, DX
+	JZ    slow
+	CMPQ  (state_cells+const_setTallest)+0(DX), $0x00
+	JNE   slow
+	MOVL  (state_cells+const_setWrites)+0(DX), DI
+	INCL  DI
+	TESTL $const_batchMask, DI
+	JZ    slow
+	MOVL  DI, (state_cells+const_setWrites)+0(DX)
+	MOVQ  n+8(FP), BX
+	LOCK
+	ADDQ  BX, state_base+0(DX)
 	RET
 
 slow:

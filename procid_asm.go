@@ -22,6 +22,9 @@ const (
 	pM           = layout.PM
 
 	columnRows = cell.RowsOffset
+	setTallest = cell.TallestOffset
+	setWrites  = cell.WritesOffset
+	batchMask  = cell.Batch - 1
 
 	// The assembly finds a row with a shift, which is measurably faster than a
 	// multiply. Rows of any other size are left to addGeneric.
@@ -34,7 +37,7 @@ const (
 var useAsm bool
 
 // mayCacheTop is what turns the assembly's add on: with no cached column, it
-// goes to addGeneric before it touches the M.
+// never touches the M.
 func mayCacheTop() bool { return useAsm }
 
 // chooseTier is the start-up check. Tests verify the offsets for each stock
@@ -58,7 +61,8 @@ func idsAgree() bool {
 }
 
 // add adds n to the caller's cell in c.top. It jumps to addGeneric if there is
-// no such cell, or if the scheduler wants the goroutine to stop.
+// no such cell, or if the scheduler wants the goroutine to stop. On amd64 it also
+// does a cold counter's adds, but for the last of each batch.
 func add(c *Int64, n int64)
 
 var _ = addGeneric // a use that linters can see

@@ -155,20 +155,3 @@ func BenchmarkWorldStop(b *testing.B) {
 		})
 	}
 }
-
-// BenchmarkColdAdd times an add to a counter that has no cells. It takes a fresh
-// counter often enough for that, and the first add's allocation is in the figure.
-func BenchmarkColdAdd(b *testing.B) {
-	const addsEach = 120
-	compare(b, "goroutines=1", 1,
-		impl{"ours", func() loop {
-			return func(n int) {
-				for ; n > 0; n -= addsEach {
-					c := new(atomiccounter.Int64)
-					benchkit.Repeat(min(n, addsEach), func() { c.Add(1) })
-				}
-			}
-		}},
-		named(addOne, "atomic")[0],
-	)
-}

@@ -72,7 +72,7 @@ func BenchmarkBytes(b *testing.B) {
 			for _, state := range []struct {
 				name          string
 				writes, count int
-			}{{"cold", 10, 4000}, {"hot", 50_000, 320}} {
+			}{{"cold", 10, 4000}, {"hot", benchkit.HotAfter, 160}} {
 				if state.name == "hot" && in.impl != "ours" {
 					state.writes = 3000 // the peers have no such state, and are slow to write
 				}

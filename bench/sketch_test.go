@@ -5,10 +5,12 @@ import (
 	"math/rand/v2"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/DataDog/sketches-go/ddsketch"
 	"github.com/HdrHistogram/hdrhistogram-go"
 	victoria "github.com/VictoriaMetrics/metrics"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
 	"github.com/atomiccounter/atomiccounter/striped"
@@ -20,7 +22,7 @@ func sketches(value func() float64) []impl {
 	return []impl{
 		{"ours", func() loop {
 			s := benchkit.Alone[striped.Sketch]()
-			return warm(100_000, func(n int) { values.Cycle(n, seed(), func(v float64) { s.Observe(v) }) })
+			return warm(benchkit.HotAfter, func(n int) { values.Cycle(n, seed(), func(v float64) { s.Observe(v) }) })
 		}},
 		{"hdr", func() loop {
 			mu, h := benchkit.Alone[sync.Mutex](), hdrhistogram.New(1, 1e12, 2)
@@ -52,4 +54,36 @@ func BenchmarkSketch(b *testing.B) {
 	})...)
 	// A quarter of these miss the cell, which holds 9 decades.
 	compareWriters(b, "values=twelve-decades", sketches(func() float64 { return math.Pow(10, 12*rand.Float64()-6) })...)
+}
+
+func BenchmarkWindow(b *testing.B) {
+	values := benchkit.NewSamples(fourDecades)
+	compareWriters(b, "Observe",
+		impl{"ours", func() loop {
+			w := benchkit.Alone[striped.Window]()
+			return warm(benchkit.HotAfter, func(n int) { values.Cycle(n, seed(), func(v float64) { w.Observe(v) }) })
+		}},
+		impl{"floor-sketch", sketches(fourDecades)[0].setup},
+		impl{"summary", func() loop {
+			s := prometheus.NewSummary(prometheus.SummaryOpts{Name: "s", Objectives: map[float64]float64{0.5: 0.05, 0.9: 0.01, 0.99: 0.001}})
+			return func(n int) { values.Cycle(n, seed(), func(v float64) { s.Observe(v) }) }
+		}},
+	)
+}
+
+// Each window has ten values: all at once, or spread over its slices.
+func BenchmarkWindowBytes(b *testing.B) {
+	const span = 600 * time.Millisecond
+	for row, gap := range map[string]time.Duration{"at-once": 0, "spread": span / 11} {
+		footprint(b, 128, row+"/impl=ours", 5000, func(n int) any {
+			windows := many(n, func() *striped.Window { return striped.NewWindow(span, 0.011) })
+			for range 10 {
+				for _, w := range windows {
+					w.Observe(fourDecades())
+				}
+				time.Sleep(gap)
+			}
+			return windows
+		})
+	}
 }

@@ -26,18 +26,14 @@ const (
 func (c *readerCell) add(n int64) bool { return c != nil && c.count.Add(n) > sealedBelow }
 
 // gather seals the open cells, and moves their sum to the state. The caller holds writers.
-// If there have been more RUnlocks than RLocks, it drops the surplus and returns false.
-func (rw *RWMutex) gather() (valid bool) {
+// It returns the number of readers, which is negative after a faulty RUnlock.
+func (rw *RWMutex) gather() int32 {
 	column := rw.open.Swap(nil)
 	var sum int64
 	for p := range column.Rows() {
 		sum += column.Find(p).count.Swap(sealed)
 	}
-	readers := rw.add(sum*oneReader - spread).readers()
-	if readers < 0 {
-		rw.add(-int64(readers) * oneReader)
-	}
-	return readers >= 0
+	return rw.add(sum*oneReader - spread).readers()
 }
 
 // Spreading and gathering each write every cell. Readers spread out only after this many

@@ -50,7 +50,8 @@ type RWMutex struct {
 	cells    cell.Set[readerCell]
 }
 
-// The race detector sees no order in an RWMutex but through these two addresses.
+// The race detector sees no order in an RWMutex but through these two addresses. What is
+// stored at them does not matter.
 func (rw *RWMutex) lastUnlock() *atomic.Uint64 { return &rw.state }
 func (rw *RWMutex) readUnlocks() *uint32       { return &rw.overlaps }
 
@@ -105,8 +106,8 @@ func (rw *RWMutex) tryRLockState() bool {
 }
 
 // RUnlock undoes one RLock. If rw is not locked for reading it panics, and leaves rw as it
-// was. While readers contend that cannot be seen at once, and the next Lock or TryLock
-// panics instead.
+// was. Once readers have contended, that cannot be seen at once. The next Lock or TryLock
+// panics instead, unless another reader holds the lock then and so hides the mistake.
 func (rw *RWMutex) RUnlock() {
 	rt.Release(rw.readUnlocks())
 	rt.HideOrder()
@@ -174,13 +175,16 @@ func (rw *RWMutex) acquireForWriting() {
 }
 
 // lockIfNoReaders gathers the readers into state, and sets writing if there are none. The
-// caller holds writers, and has hidden its order. If there are fewer than none, it undoes
-// both of those and panics.
+// caller holds writers, and has called rt.HideOrder.
+//
+// If the cells hid a faulty RUnlock, it panics. It first leaves the lock free, and calls
+// rt.ShowOrder for the caller.
 func (rw *RWMutex) lockIfNoReaders() bool {
 	rw.forgetOverlaps()
 	if rw.open.Load() != nil {
-		valid := rw.gather()
-		if !valid {
+		readers := rw.gather()
+		if readers < 0 {
+			rw.add(-int64(readers) * oneReader)
 			rw.writers.Unlock()
 			rt.ShowOrder()
 			panic(runlockOfUnlocked)

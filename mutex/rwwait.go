@@ -15,8 +15,9 @@ import (
 // If a woken reader takes longer than slowWake to run, the scheduler counts as slow for
 // slowFactor times that delay. So writers spend at most a tenth of their time on such delays.
 const (
-	slowWake   = int64(500 * time.Microsecond)
-	slowFactor = 9
+	slowWake    = int64(500 * time.Microsecond)
+	slowFactor  = 9
+	longestSlow = int64(time.Second) // a delay may have been a debugger's
 )
 
 // A readerGroup is the readers that are parked until the writer's Unlock.
@@ -48,7 +49,7 @@ func (rw *RWMutex) awaitUnlock(s rwState) {
 // next writer waits for every reader in the state.
 //
 //go:norace
-func (rw *RWMutex) joinGroup(current rwState, starvesAt int64) *readerGroup {
+func (rw *RWMutex) joinGroup(phaseSeen rwState, starvesAt int64) *readerGroup {
 	rw.guard.Lock()
 	if rw.group == nil {
 		rw.guard.Unlock() // to allocate
@@ -60,7 +61,7 @@ func (rw *RWMutex) joinGroup(current rwState, starvesAt int64) *readerGroup {
 		}
 	}
 	defer rw.guard.Unlock()
-	for s := rw.load(); s&phase == current; s = rw.load() {
+	for s := rw.load(); s&phase == phaseSeen; s = rw.load() {
 		if rw.change(s, (s-oneReader)|readersParked) {
 			rw.group.size++
 			rw.group.starvesAt = min(rw.group.starvesAt, starvesAt)
@@ -77,7 +78,7 @@ func (rw *RWMutex) sleepIn(g *readerGroup) bool {
 	g.gate.RLock()
 	now := rt.Nanotime()
 	if delay := now - g.wokenAt; delay > slowWake {
-		rw.slowUntil.Store(max(rw.slowUntil.Load(), now+slowFactor*delay))
+		rw.slowUntil.Store(max(rw.slowUntil.Load(), now+min(slowFactor*delay, longestSlow)))
 	}
 	return g.granted
 }
@@ -95,7 +96,9 @@ func (rw *RWMutex) unlockAndWakeReaders() (valid bool) {
 	}
 	var admitted rwState
 	group.wokenAt = rt.Nanotime()
-	group.granted = group.wokenAt >= min(group.starvesAt, rw.slowUntil.Load())
+	starved := group.wokenAt >= group.starvesAt
+	slow := group.wokenAt < rw.slowUntil.Load()
+	group.granted = starved || !slow
 	if group.granted {
 		admitted = rwState(group.size) * oneReader
 	}
@@ -111,13 +114,15 @@ func (rw *RWMutex) unlockAndWakeReaders() (valid bool) {
 // awaitReaders holds off new readers, and waits for those that hold the lock. It adds to the
 // state, because a stream of readers could defeat a compare-and-swap for ever.
 func (rw *RWMutex) awaitReaders() {
+	// The bias stands in for the holders until their number is known. That number is negative
+	// only while a faulty RUnlock is undoing itself.
 	holders := rw.add(writing + departingBias*oneDeparting).readers()
 	s := rw.add((int64(max(0, holders)) - departingBias) * oneDeparting)
 	if s.writerHolds() {
 		return
 	}
 	gate := new(sync.RWMutex)
-	gate.RLock()
+	gate.RLock() // on behalf of the last reader to depart
 	rw.writerGate.Store(gate)
 	for ; !s.writerHolds(); s = rw.load() {
 		if rw.change(s, s|writerParked) {

@@ -116,7 +116,7 @@ func (r roster) admit(id identity) error {
 	}
 	// A key's attributes could make one member's point look like another's. They cannot if
 	// the constant attributes have the same names, since keys may not use those.
-	namesDiffer := f.attributeNames[id.attributeNames] < len(f.attributes)
+	namesDiffer := f.attributeNames[id.attributeNames] < len(f.attributes) // some member has other names
 	switch {
 	case f.description != id.description || f.unit != id.unit:
 		return errors.New("the name is in use with another description or unit")

@@ -3,7 +3,6 @@ package otelcounter
 import (
 	"context"
 	"reflect"
-	"slices"
 	"sync"
 
 	"go.opentelemetry.io/otel/sdk/instrumentation"
@@ -25,7 +24,7 @@ type Producer struct {
 	// Deltas makes each point cover only the time since the last collection, as an
 	// exporter that wants delta temporality needs. Such a Producer serves one reader,
 	// and its points have no extremes. Otherwise points are cumulative, and any number
-	// of readers may share it.
+	// of readers may share it, though only one sees the last points of a removed metric.
 	Deltas bool
 
 	producing sync.Mutex // held while members collect, which runs the user's functions
@@ -47,6 +46,12 @@ func (p *Producer) Histogram(h *striped.Histogram, opts Opts) error {
 // infinities are left out. Sketches may share a name as histograms may.
 func (p *Producer) Sketch(s *striped.Sketch, opts Opts) error {
 	return addLone(p, s, opts)
+}
+
+// Window adds all that w has ever observed, as Sketch does. A backend's queries choose a
+// span of their own.
+func (p *Producer) Window(w *striped.Window, opts Opts) error {
+	return addLone(p, w, opts)
 }
 
 func addLone[F Distribution](p *Producer, metric *F, opts Opts) error {
@@ -81,8 +86,8 @@ func (p *Producer) add(metric any, m *member) error {
 	return nil
 }
 
-// Remove drops a *striped.Histogram, *striped.Sketch or *striped.Vec, under every name
-// that it was added with, and reports whether there was any. The next Produce includes it
+// Remove drops a *striped.Histogram, *striped.Sketch, *striped.Window or *striped.Vec, under
+// every name that it was added with, and reports whether there was any. The next Produce includes it
 // one last time.
 //
 // Its name is free at once. A metric that takes the name before that Produce, with the same
@@ -133,8 +138,8 @@ func (p *Producer) Produce(context.Context) ([]metricdata.ScopeMetrics, error) {
 	return []metricdata.ScopeMetrics{{Scope: scope, Metrics: metrics}}, nil
 }
 
-// takeTurns returns what one Produce should collect, and drops the leaving members among
-// that. The user's functions may add and remove metrics during the collection.
+// takeTurns returns what one Produce should collect, and forgets the leaving members that it
+// includes. The user's functions may add and remove metrics during the collection.
 //
 // The leaving members go first. A member whose points would clash with theirs waits for
 // the next Produce.
@@ -142,14 +147,16 @@ func (p *Producer) takeTurns() (turns []turn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	collected := roster{}
-	p.members = slices.DeleteFunc(p.members, func(m *member) bool {
-		leaves := m.leaving && collected.admit(m.identity) == nil
-		if leaves {
+	var staying []*member
+	for _, m := range p.members {
+		if m.leaving && collected.admit(m.identity) == nil {
 			turns = append(turns, m.takeTurn())
 			delete(p.leaving, m.identity)
+		} else {
+			staying = append(staying, m)
 		}
-		return leaves
-	})
+	}
+	p.members = staying
 	anyLeave := len(turns) > 0
 	for _, m := range p.members {
 		if !m.leaving && (!anyLeave || collected.admit(m.identity) == nil) {

@@ -53,6 +53,22 @@ func TestResetsLoseNothing(t *testing.T) {
 	}
 }
 
+func TestWindowExportsWhatHasExpiredToo(t *testing.T) {
+	s := newSite(t)
+	v := striped.NewVec[int](1, func() *striped.Window { return striped.NewWindow(time.Millisecond, 0.01) })
+	w := v.Get(0)
+	for i := range s.producers {
+		s.must(nil, s.producers[i].Window(w, opts{Name: "lone"}))
+		s.must(nil, otelcounter.HistogramVec(&s.producers[i], v, opts{Name: "keyed"}, byTens))
+	}
+	for round := 1.0; round <= 2; round++ {
+		w.Observe(1)
+		testkit.Eventually(t, "the observation expires", func() bool { return w.Read().Count == 0 })
+		s.counted("lone", round)
+		s.counted("keyed", round)
+	}
+}
+
 func classicPoints(t *testing.T, p *otelcounter.Producer) (all []metricdata.HistogramDataPoint[float64]) {
 	for _, scope := range produce(t, p) {
 		for _, m := range scope.Metrics {

@@ -44,7 +44,7 @@ func register[K comparable, F any](meter metric.Meter, source export.Source[K, F
 
 // Distribution is a metric that needs a [Producer].
 type Distribution interface {
-	striped.Histogram | striped.Sketch
+	striped.Histogram | striped.Sketch | striped.Window
 }
 
 // join adds a source of any Distribution type to p. metric is the user's pointer.
@@ -54,6 +54,8 @@ func join[K comparable, F Distribution](p *Producer, metric any, source export.S
 		return addMember(p, metric, r, source, export.Histogram(), classic)
 	case export.Source[K, striped.Sketch]:
 		return addMember(p, metric, r, source, export.Sketch(), exponential)
+	case export.Source[K, striped.Window]:
+		return addMember(p, metric, r, source, export.Window(), exponential)
 	}
 	panic("otelcounter: a Distribution type has no case")
 }

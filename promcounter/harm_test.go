@@ -174,6 +174,8 @@ func TestResetsLoseNothing(t *testing.T) {
 		promcounter.Field(v, func(m *tenant) *striped.Float64 { return &m.cost }, counter{Name: "e_total"}, k, itself),
 		promcounter.Field(v, func(m *tenant) *striped.Sketch { return &m.sketch }, histogram{Name: "f"}, k, itself),
 		promcounter.Map(m, counter{Name: "g_total"}, k, itself),
+		promcounter.Window(&lone.window, histogram{Name: "h"}),
+		promcounter.Field(v, func(m *tenant) *striped.Window { return &m.window }, histogram{Name: "i"}, k, itself),
 	)
 	for round := 1; round <= 3; round++ {
 		for _, metrics := range []*tenant{lone, lone, v.Get("x"), v.Get("x"), v.Overflow()} {
@@ -191,7 +193,7 @@ func TestResetsLoseNothing(t *testing.T) {
 		for series, want := range map[string]int{
 			"a_total": 200 * round, "gauge": 100, "b_total": 100 * round, "c_count": 2 * round, "c_sum": 200 * round, "d_count": 2 * round,
 			`e_total{k="x"}`: 100 * round, "e_overflow_total": 50 * round, `f_sum{k="x"}`: 200 * round, "f_overflow_count": round,
-			`g_total{k="x"}`: 100 * round, "g_overflow_total": 7 * round,
+			`g_total{k="x"}`: 100 * round, "g_overflow_total": 7 * round, "h_count": 2 * round, `i_count{k="x"}`: 2 * round,
 		} {
 			if !strings.Contains(page, fmt.Sprintf("\n%s %d\n", series, want)) {
 				t.Fatalf("%s is not %d in:\n%s", series, want, page)

@@ -53,6 +53,12 @@ func Sketch(s *striped.Sketch, opts prometheus.HistogramOpts) prometheus.Collect
 	return lone(s, opts)
 }
 
+// Window exports all that w has ever observed, as [Sketch] does. Prometheus's queries choose
+// a span of their own.
+func Window(w *striped.Window, opts prometheus.HistogramOpts) prometheus.Collector {
+	return lone(w, opts)
+}
+
 func checkNative(opts prometheus.HistogramOpts, labels []string) error {
 	if len(opts.Buckets) > 0 || opts.NativeHistogramZeroThreshold > 0 {
 		return errors.New("a striped.Sketch has no classic buckets, and no zero threshold")

@@ -14,7 +14,7 @@ import (
 // Metric is any metric that a [striped.Vec] can export.
 type Metric interface {
 	atomiccounter.Int64 | striped.Float64 | striped.Approx | striped.InFlight | striped.Max | striped.Min |
-		striped.Quota | striped.Histogram | striped.Sketch
+		striped.Quota | striped.Histogram | striped.Sketch | striped.Window
 }
 
 // collectorFor is the one place that says how each type of metric is exported, with a key
@@ -42,11 +42,13 @@ func collectorFor[K comparable, F any](source export.Source[K, F], r request[K])
 		return classic(r, source, export.Histogram())
 	case export.Source[K, striped.Sketch]:
 		return native(r, source, export.Sketch())
+	case export.Source[K, striped.Window]:
+		return native(r, source, export.Window())
 	}
 	panic("promcounter: a type of metric has no case")
 }
 
-var errWrongOpts = errors.New("a Histogram or a Sketch takes HistogramOpts, and no other type does")
+var errWrongOpts = errors.New("a Histogram, a Sketch or a Window takes HistogramOpts, and no other type does")
 
 func numbers[K comparable, F any, N export.Number](r request[K], source export.Source[K, F], kind export.Kind[F, N]) (prometheus.Collector, error) {
 	return nonHistogram(r, source, kind, numberOutput[N](r.family))

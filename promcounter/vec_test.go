@@ -25,6 +25,7 @@ type tenant struct {
 	high      striped.Max
 	low       striped.Min
 	sketch    striped.Sketch
+	window    striped.Window
 	approx    *striped.Approx
 	quota     *striped.Quota
 	histogram *striped.Histogram
@@ -41,6 +42,7 @@ func (m *tenant) use(n int64) {
 	m.high.Observe(n)
 	m.low.Observe(n)
 	m.sketch.Observe(float64(n))
+	m.window.Observe(float64(n))
 	m.approx.Add(n)
 	m.quota.TryAcquire(n)
 	m.histogram.Observe(float64(n))

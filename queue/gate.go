@@ -26,7 +26,8 @@ type gate struct {
 }
 
 // A gateState counts the wake-ups under way in its upper half, and sleepers in its
-// lower. A sleeper stays counted until it leaves the gate, awake or not.
+// lower. A sleeper stays counted until it leaves the gate, awake or not. One that leaves
+// without sleeping can leave its wake-up behind, which the next sleeper then receives.
 type gateState uint64
 
 const (

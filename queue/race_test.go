@@ -40,6 +40,22 @@ func TestOrderHoldsWhileProducersMove(t *testing.T) {
 	}
 }
 
+// This checks only under the race detector.
+func TestPushOfNoSizeHappensBeforeItsPop(t *testing.T) {
+	q := queue.New[struct{}](2)
+	p := q.Producer()
+	var written [2]int
+	for i := range written {
+		go func() {
+			written[i] = 1
+			p.TryPush(struct{}{})
+		}()
+	}
+	testkit.Eventually(t, "both have pushed", func() bool { return q.Len() == 2 })
+	q.PopBatch(background, make([]struct{}, 2))
+	testkit.Equal(t, "what the pushers wrote", written, [2]int{1, 1})
+}
+
 // races run both here and in a synctest bubble, where a lost wake-up is a
 // deadlock that is reported at once.
 var races = map[string]func(*testing.T){

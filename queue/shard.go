@@ -114,7 +114,7 @@ func (s *shard[T]) push(done <-chan struct{}, v *T, leave courtesy) (err error) 
 		s.tailSegment.values[slot] = *v
 		if rt.Race {
 			rt.ShowOrder()
-			rt.ReleaseOnly(&s.tailSegment.values[slot])
+			s.releaseSlot(&s.tailSegment.values[slot])
 			rt.HideOrder()
 		}
 		s.tail.advance(position + 1)
@@ -124,6 +124,24 @@ func (s *shard[T]) push(done <-chan struct{}, v *T, leave courtesy) (err error) 
 			s.segments.put(fresh, 0)
 		}
 		return nil
+	}
+}
+
+// releaseSlot and acquireSlot show the race detector that a push happens before its pop. Slots
+// of no size all have one address, so for those the order goes through the shard.
+func (s *shard[T]) releaseSlot(slot *T) {
+	if unsafe.Sizeof(*slot) == 0 {
+		rt.Release(&s.capacity)
+	} else {
+		rt.ReleaseOnly(slot)
+	}
+}
+
+func (s *shard[T]) acquireSlot(slot *T) {
+	if unsafe.Sizeof(*slot) == 0 {
+		rt.Acquire(&s.capacity)
+	} else {
+		rt.Acquire(slot)
 	}
 }
 
@@ -166,16 +184,16 @@ func (s *shard[T]) pop(done <-chan struct{}, dst []T, limit uint64) (taken int) 
 		if rt.Race {
 			rt.ShowOrder() // take has hidden it
 			for i := range slots {
-				rt.Acquire(&slots[i])
+				s.acquireSlot(&slots[i])
 			}
 			rt.HideOrder()
 		}
-		if count == 1 && unsafe.Sizeof(slots[0]) <= segmentBytes {
+		if !rt.Race && count == 1 && unsafe.Sizeof(slots[0]) <= segmentBytes {
 			var zero T // faster than the calls below, but a huge one would be allocated
 			dst[taken] = slots[0]
 			slots[0] = zero
 		} else {
-			copy(dst[taken:], slots)
+			copy(dst[taken:], slots) // the race detector sees this write to dst
 			clear(slots)
 		}
 		taken += int(count)

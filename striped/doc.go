@@ -9,6 +9,7 @@
 //   - [InFlight] counts work that has begun and not ended.
 //   - [Histogram] records a distribution in buckets that you choose.
 //   - [Sketch] records one in buckets of a given relative width.
+//   - [Window] is a Sketch of recent observations only.
 //   - [Quota] enforces a limit.
 //   - [Approx] is a counter that is also cheap to poll.
 //   - [Map] counts by key.
@@ -25,7 +26,8 @@
 //   - Those of [InFlight] and [Quota], as each describes.
 //   - Adding a key to a [Map] or a [Vec], or deleting one. These act as atomic
 //     operations on the container, so a Vec's new metric is whole when Get returns it.
-//   - The reads of one [Histogram] or [Sketch], and its Drains. Each happens before the next.
+//   - The reads of one [Histogram], [Sketch] or [Window], and its Drains. Each happens
+//     before the next. So does the write that starts a Window's timer.
 //
 // Each type is an expvar.Var and a json.Marshaler. String always returns valid
 // JSON: where a read would panic for misuse, it returns {"error":"the cause"}.

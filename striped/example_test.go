@@ -199,3 +199,13 @@ func ExampleQuota_Acquire() {
 	// <nil>
 	// context deadline exceeded
 }
+
+func ExampleWindow() {
+	var latency striped.Window // the last minute, within 1.1%
+	for ms := 1.0; ms <= 100; ms++ {
+		latency.Observe(ms)
+	}
+	recent := latency.Read()
+	fmt.Printf("p99 is about %.0f ms, and the slowest took %.0f\n", recent.Quantile(0.99), recent.Max)
+	// Output: p99 is about 100 ms, and the slowest took 100
+}

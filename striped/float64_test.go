@@ -118,3 +118,18 @@ func TestFloat64OverflowsAsAFloatDoes(t *testing.T) {
 	f.Add(1)
 	testkit.Equal(t, "the next", f.Read(), 2)
 }
+
+func TestSumsNextToTheLargestFloatStayFinite(t *testing.T) {
+	const lastDigit = 0x1p971
+	var f striped.Float64
+	f.Add(-1.5 * lastDigit)
+	f.Add(math.MaxFloat64)
+	h := newHistogram(1)
+	h.Observe(math.MaxFloat64)
+	for range 6 {
+		h.Observe(-lastDigit / 4)
+	}
+	for _, sum := range []float64{f.Read(), h.Drain().Sum} {
+		testkit.Equal(t, "the sum is near the largest float", math.Abs(math.MaxFloat64-sum) <= 2*lastDigit, true)
+	}
+}

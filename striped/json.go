@@ -55,6 +55,9 @@ func (s Snapshot) String() string {
 // String returns the String of a snapshot.
 func (s *Sketch) String() string { return jsontext.Render(func() string { return s.Read().String() }) }
 
+// String returns the String of a snapshot.
+func (w *Window) String() string { return jsontext.Render(func() string { return w.Read().String() }) }
+
 // String returns a JSON object with a member for each field, in lower case. A bucket
 // is an object with the members index and count.
 func (s SketchSnapshot) String() string {
@@ -93,6 +96,9 @@ func (s *Sketch) MarshalJSON() ([]byte, error) { return []byte(s.String()), nil 
 
 // MarshalJSON returns what String does.
 func (s SketchSnapshot) MarshalJSON() ([]byte, error) { return []byte(s.String()), nil }
+
+// MarshalJSON returns what String does.
+func (w *Window) MarshalJSON() ([]byte, error) { return []byte(w.String()), nil }
 
 func formatInt(n int64) string { return strconv.FormatInt(n, 10) }
 

@@ -99,8 +99,9 @@ func combine(metrics any) any {
 			return Snapshot(buckets.MergeClassic(parts...))
 		}
 	case []*Sketch:
-		parts := each(metrics, func(s *Sketch) buckets.Sketch { return s.Read().content() })
-		return snapshotOf(buckets.MergeSketches(parts...))
+		return mergeOf(metrics)
+	case []*Window:
+		return mergeOf(metrics)
 	}
 	return metrics
 }
@@ -110,6 +111,11 @@ func sumOf[M interface{ Read() int64 }](metrics []M) (sum int64) {
 		sum += metric.Read()
 	}
 	return sum
+}
+
+func mergeOf[M interface{ Read() SketchSnapshot }](metrics []M) SketchSnapshot {
+	parts := each(metrics, func(metric M) buckets.Sketch { return metric.Read().content() })
+	return snapshotOf(buckets.MergeSketches(parts...))
 }
 
 type extreme interface {

@@ -70,11 +70,8 @@ func (q *Quota) TryAcquire(n int64) (granted bool) {
 	q.check()
 	q.reportOverRelease()
 
-	if q.queued.Load() {
-		return q.acquireLocked(n)
-	}
 	version := q.version.Load()
-	if q.takeFromPool(n) {
+	if q.takeFromPool(n, behindWaiters) {
 		if q.rest.tick() {
 			q.openCache(n, missedGrant)
 		}
@@ -95,7 +92,7 @@ func (q *Quota) acquireLocked(n int64) bool {
 		return false
 	}
 	q.gather()
-	return q.takeFromPool(n)
+	return q.takeFromPool(n, holdingLock)
 }
 
 // showOrderIf ends a call that the race detector saw nothing of. If the call has learned
@@ -196,20 +193,31 @@ func (q *Quota) SetLimit(limit int64) {
 	q.lock.Lock()
 	q.beginMove()
 	q.closeCaches()
+	// Any request may now be within the limit. This comes first, so that no TryAcquire
+	// sees the new units and not the waiter.
+	q.setNext(q.waiters.First())
 	q.pool.Add(limit - q.limit.Load())
 	q.limit.Store(limit)
-	q.setNext(q.waiters.First()) // any request may now be within the limit, or above it
 	q.endMove()
 	q.serveAndUnlock()
 	rt.RenewPreemption()
 	q.reportOverRelease()
 }
 
-// takeFromPool takes n units, if the pool has them.
-func (q *Quota) takeFromPool(n int64) bool {
+// A precedence says whether a caller may take units that a waiter is owed.
+type precedence bool
+
+const (
+	behindWaiters precedence = true
+	holdingLock   precedence = false // the caller has looked at the waiters itself
+)
+
+// takeFromPool takes n units, if the pool has them. It loads queued after the pool, since
+// units that a waiter is owed reach the pool after queued is set.
+func (q *Quota) takeFromPool(n int64, place precedence) bool {
 	for {
 		pool := q.pool.Load()
-		if pool < n {
+		if pool < n || place == behindWaiters && q.queued.Load() {
 			return false
 		}
 		if q.pool.CompareAndSwap(pool, pool-n) {

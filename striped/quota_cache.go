@@ -92,7 +92,7 @@ func (q *Quota) openCache(n int64, kind miss) {
 		q.closeCaches() // so that the next call comes to the pool, and panics
 		return
 	}
-	if q.takeFromPool(units) {
+	if q.takeFromPool(units, holdingLock) {
 		q.cacheSpace.Add(size)
 		cache.word.Store(uint64(size)<<32 | uint64(units))
 	}

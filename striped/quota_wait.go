@@ -21,13 +21,13 @@ type quotaWaiter = wait.Waiter[int64]
 
 // Acquire takes n units, and waits until it can. It returns nil holding them, or ctx's error
 // holding none. If ctx is done before the units come free, or before the call, the result is
-// the error. It panics if n is negative.
+// the error. It panics where TryAcquire would.
 //
 // Waiters are served oldest first, so small requests cannot starve a large one. A request
 // above the limit waits for SetLimit to raise that. It keeps its place, and holds up nobody.
 //
-// In a testing/synctest bubble it blocks durably, and whoever releases must be in that
-// bubble too.
+// In a testing/synctest bubble it blocks durably, and while it waits, every user of
+// the quota must be in that bubble too.
 func (q *Quota) Acquire(ctx context.Context, n int64) error {
 	checkAmount("amount", n)
 	done := ctx.Done()
@@ -35,23 +35,28 @@ func (q *Quota) Acquire(ctx context.Context, n int64) error {
 		q.check()
 		return ctx.Err()
 	}
-	granted := q.TryAcquire(n) || q.await(done, n)
+	granted := q.acquireUnlessDone(done, n)
 	if !granted {
-		return ctx.Err()
-	}
-	if wait.Done(done) { // the last holder may have cancelled ctx before it released
-		q.Release(n)
 		return ctx.Err()
 	}
 	return nil
 }
 
-// await returns true holding n units, or false once done is closed.
-func (q *Quota) await(done <-chan struct{}, n int64) (granted bool) {
+func (q *Quota) acquireUnlessDone(done <-chan struct{}, n int64) (granted bool) {
 	if rt.Race {
 		rt.HideOrder()
 		defer q.showOrderIf(&granted)
 	}
+	granted = q.TryAcquire(n) || q.await(done, n)
+	if granted && wait.Done(done) { // the last holder may have cancelled ctx before it released
+		q.Release(n)
+		return false
+	}
+	return granted
+}
+
+// await returns true holding n units, or false once done is closed.
+func (q *Quota) await(done <-chan struct{}, n int64) (granted bool) {
 	w := wait.NewWaiter(n, wait.OnChannel)
 	q.lock.Lock()
 	q.join(w)
@@ -113,7 +118,8 @@ func (q *Quota) serveAndUnlock() {
 	}
 }
 
-// grantToNext returns the waiter that it has given units to, or nil. The caller holds the lock.
+// grantToNext returns the waiter that it has given units to, or nil. The caller holds the
+// lock, which findNext may release and take again.
 //
 //go:norace
 func (q *Quota) grantToNext() *quotaWaiter {
@@ -124,7 +130,7 @@ func (q *Quota) grantToNext() *quotaWaiter {
 	if q.cacheSpace.Load() > 0 {
 		q.gather()
 	}
-	if !q.takeFromPool(w.Value) {
+	if !q.takeFromPool(w.Value, holdingLock) {
 		return nil
 	}
 	q.leave(w)

@@ -5,6 +5,7 @@ package striped_test
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -96,6 +97,25 @@ func TestRequestAboveTheLimitKeepsItsPlace(t *testing.T) {
 		l.SetLimit(2600)
 		l.gives("once it fits", 1500)
 	})
+}
+
+func TestPollerNeverTakesWhatSetLimitGivesAWaiter(t *testing.T) {
+	testkit.SetProcs(t, 2)
+	for range 300 {
+		synctest.Test(t, func(t *testing.T) {
+			l := line{t, striped.NewQuota(0), make(chan int64, 1)}
+			l.ask(1)
+			var polling atomic.Bool
+			stop := testkit.InBackground(func() {
+				polling.Store(true)
+				testkit.Equal(t, "TryAcquire", l.TryAcquire(1), false)
+			})
+			for spins := 0; !polling.Load() && spins < 1_000_000; spins++ {
+			}
+			l.SetLimit(1)
+			stop()
+		})
+	}
 }
 
 func TestAcquireBlocksDurably(t *testing.T) {

@@ -99,9 +99,11 @@ func TestNoTwoPsWriteOneCacheLine(t *testing.T) {
 		},
 	}
 	for _, subject := range subjects {
-		for range 10_000 { // until it is hot
-			for _, write := range subject.writes {
-				write()
+		for len(subject.memory()) < 64 { // until it is hot
+			for range 10_000 {
+				for _, write := range subject.writes {
+					write()
+				}
 			}
 		}
 	}

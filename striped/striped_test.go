@@ -21,6 +21,7 @@ var writers = map[string]func() func(){
 	"InFlight":  func() func() { g := new(striped.InFlight); return func() { g.Inc(); g.Dec() } },
 	"Histogram": func() func() { h := newHistogram(1, 2, 3); return func() { h.Observe(2) } },
 	"Sketch":    func() func() { s := new(striped.Sketch); return func() { s.Observe(2) } },
+	"Window":    func() func() { w := striped.NewWindow(time.Hour, 0.1); return func() { w.Observe(2) } },
 	"Vec": func() func() {
 		v := new(striped.Vec[label, striped.Max])
 		return func() { v.Get(label{"/", 200}).Observe(1) }
@@ -42,7 +43,7 @@ func TestWritersDoNotAllocate(t *testing.T) {
 	for name, create := range writers {
 		write := create()
 		testkit.NoAllocs(t, name+", cold", write)
-		for range 5000 {
+		for range 100_000 {
 			write()
 		}
 		testkit.NoAllocs(t, name+", hot", write)
@@ -51,6 +52,9 @@ func TestWritersDoNotAllocate(t *testing.T) {
 
 func TestDroppedValuesAreFreed(t *testing.T) {
 	for name, create := range writers {
+		if name == "Window" {
+			continue // its timer holds it; see TestIdleWindowCanBeCollected
+		}
 		t.Run(name, func(t *testing.T) {
 			testkit.Freed(t, func() any {
 				writes := make([]func(), 10_000)
@@ -58,8 +62,8 @@ func TestDroppedValuesAreFreed(t *testing.T) {
 					writes[i] = create()
 					writes[i]()
 				}
-				for _, write := range writes[:2000] {
-					for range 200 { // enough to take cells
+				for _, write := range writes[:200] {
+					for range 2000 { // enough for most types to take cells
 						write()
 					}
 				}
@@ -98,6 +102,8 @@ func TestMisusePanicsWithItsCause(t *testing.T) {
 		"width is 0":             {func() { striped.LinearBounds(0, 0, 3) }},
 		"finite":                 {func() { striped.LinearBounds(nan, 1, 3) }, func() { striped.ExponentialBounds(1, inf, 3) }},
 		"want 0.0013539 or more": {func() { striped.NewSketch(0) }, func() { striped.NewSketch(nan) }, func() { striped.NewSketch(0.00135) }},
+		"NewWindow: span is":     {func() { striped.NewWindow(0, 0.1) }, func() { striped.NewWindow(-1, 0.1) }},
+		"NewWindow: relative":    {func() { striped.NewWindow(1, 0) }},
 		"NewVec: maxKeys is 0":   {func() { striped.NewVec[int, striped.Max](0, nil) }},
 		"returned nil":           {func() { striped.NewVec[int](1, func() *striped.Max { return nil }).Get(1) }},
 		"no bounds":              {func() { striped.MustHistogram(nil) }},

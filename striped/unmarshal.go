@@ -131,6 +131,9 @@ func (*Vec[K, M]) UnmarshalJSON([]byte) error {
 // UnmarshalJSON returns an error. The JSON reads as a [SketchSnapshot].
 func (*Sketch) UnmarshalJSON([]byte) error { return cannotUnmarshal("a Sketch", "a SketchSnapshot") }
 
+// UnmarshalJSON returns an error. The JSON reads as a [SketchSnapshot].
+func (*Window) UnmarshalJSON([]byte) error { return cannotUnmarshal("a Window", "a SketchSnapshot") }
+
 func cannotUnmarshal(what, instead string) error {
 	return fmt.Errorf("striped: cannot unmarshal into %s: use %s", what, instead)
 }

@@ -79,7 +79,7 @@ var tallies = map[string]func(*testing.T) tally{
 		takes := 0
 		return tally{func() { m.Add(0, 1) }, func() int64 {
 			takes++
-			if takes%8 != 0 && m.Read(0) < 125 { // near the write that takes a column
+			if takes%8 != 0 && m.Read(0) < 250 { // near the write that takes a column
 				return 0
 			}
 			return m.Delete(0)
@@ -87,7 +87,8 @@ var tallies = map[string]func(*testing.T) tally{
 	},
 }
 
-const writesEach = 200
+// At 3 Ps, two writers take every type here past the rate at which it turns hot.
+const writesEach = 5500
 
 // Each of many values turns hot while two goroutines write it and a third takes.
 func TestNothingIsLostInTurningHot(t *testing.T) {

@@ -73,7 +73,7 @@ var tables = []table{
 		timeOf("`Add`, 16, generic tier", "Add/goroutines=16", "atomic xsync").by("ours-generic"),
 		timeOf("`Add`, 2,000, 64 Ps", "Add/goroutines=2000/procs=64", "atomic xsync"),
 		local,
-		timeOf("`Add`, cold, 1", "ColdAdd/goroutines=1", "atomic"),
+		timeOf("`Add`, cold, 1", "ColdWrite/Int64/goroutines=1", "atomic"),
 		timeOf("`Add` to one of 100,000, 16", "AddMany/counters=100000/goroutines=16", "atomic"),
 		timeOf("`Read`, 64 Ps", "Read/procs=64", "atomic"),
 	}},

@@ -33,7 +33,10 @@ var (
 
 var asm = build.NewContext()
 
-const slow = operand.LabelRef("slow")
+const (
+	slow = operand.LabelRef("slow")
+	cold = operand.LabelRef("cold")
+)
 
 func main() {
 	add()
@@ -51,7 +54,7 @@ func add() {
 	asm.Load(asm.Param("c"), counter)
 	asm.MOVQ(field(counter, "Int64_top"), top)
 	asm.TESTQ(top, top)
-	asm.JZ(slow)
+	asm.JZ(cold)
 	loadID()
 
 	asm.Comment("The scheduler asks for a stop by raising the stack guard.")
@@ -65,7 +68,30 @@ func add() {
 	raw("SHLQ", text("$const_rowShift"), id)
 	asm.ADDQ(delta, field(top, "const_rowBytes").Idx(id, 1))
 	asm.RET()
+	coldAdd()
 	slowPath("·addGeneric(SB)")
+}
+
+// coldAdd is addGeneric's add to the base, which saves a third of its time. It leaves to Go a
+// counter's first add, any add once there are cells, and the last of each batch. Go's prologue
+// polls for preemption in that one.
+func coldAdd() {
+	state, writes := top, id.As32()
+	asm.Label(string(cold))
+	asm.MOVQ(field(counter, "Int64_shared"), state)
+	asm.TESTQ(state, state)
+	asm.JZ(slow)
+	asm.CMPQ(field(state, "(state_cells+const_setTallest)"), operand.U8(0))
+	asm.JNE(slow)
+	asm.MOVL(field(state, "(state_cells+const_setWrites)"), writes)
+	asm.INCL(writes)
+	raw("TESTL", text("$const_batchMask"), writes)
+	asm.JZ(slow)
+	asm.MOVL(writes, field(state, "(state_cells+const_setWrites)"))
+	asm.Load(asm.Param("n"), delta)
+	raw("LOCK")
+	asm.ADDQ(delta, field(state, "state_base"))
+	asm.RET()
 }
 
 func procID() {

@@ -95,3 +95,10 @@ func TestSumByIndexSubtractsNegatedCounts(t *testing.T) {
 	const minusTwo = math.MaxUint64 - 1
 	same(t, "the sums", SumByIndex([]Bucket{{7, 2}, {-1, 5}, {7, minusTwo}, {-1, minusTwo}}), []Bucket{{-1, 3}})
 }
+
+func TestUnpackUndoesPack(t *testing.T) {
+	s := sketchOf(8, -math.MaxFloat64, -1, 0, 5e-324, 3, 3, math.MaxFloat64)
+	s.Sum = 0.1
+	s.NonFinite = math.MaxUint64
+	same(t, "the sketch", Unpack(s.Pack(), 8), s)
+}

@@ -42,15 +42,16 @@ func Negate(list []Bucket) []Bucket {
 // have each index once, in rising order. Unless more has an index that total lacks, the time
 // hardly depends on the length of total.
 func AddTo(total, more []Bucket) []Bucket {
-	known := len(total)
+	var missing []Bucket
 	for _, bucket := range more {
-		if i, found := slices.BinarySearchFunc(total[:known], bucket, byIndex); found {
+		if i, found := slices.BinarySearchFunc(total, bucket, byIndex); found {
 			total[i].Count += bucket.Count
 		} else {
-			total = append(total, bucket)
+			missing = append(missing, bucket)
 		}
 	}
-	if len(total) > known {
+	if len(missing) > 0 {
+		total = slices.Concat(total, missing) // append would leave room to spare, in a list that lasts
 		slices.SortFunc(total, byIndex)
 	}
 	return total

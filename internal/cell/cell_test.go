@@ -104,9 +104,9 @@ func TestHeatNeedsARate(t *testing.T) {
 	testkit.SetProcs(t, procs)
 	lastProcs.count.Store(0)
 	var set Set[uint64]
-	for range 100 * batch {
+	for range 100 * Batch {
 		set.Warm(extra)
-		if set.heat.opened != 0 && set.heat.writes%batch == batch-1 {
+		if set.heat.opened != 0 && set.heat.writes%Batch == Batch-1 {
 			set.heat.opened -= 2000
 		}
 	}
@@ -115,5 +115,5 @@ func TestHeatNeedsARate(t *testing.T) {
 	for set.Tallest() == nil {
 		set.Warm(extra)
 	}
-	testkit.Equal(t, "writes that paid for the cells", set.heat.writes, procs*(1+extra))
+	testkit.Equal(t, "writes that paid for the cells", set.heat.writes, 64*procs*(1+extra))
 }

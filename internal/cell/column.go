@@ -13,6 +13,8 @@
 //	P 0     | a | b | c c c | ...
 //	P 1     | a | b | c c c | ...
 //
+// A value that falls quiet can give its cells back: see [Cool].
+//
 // Columns are never moved or reused, so a pointer to a cell is good for as
 // long as it is held. The collector frees a chunk with its last column.
 //

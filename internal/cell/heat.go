@@ -8,15 +8,20 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
-// A value turns hot once a second brings one write for each word that its cells
-// would take, and a batch at the least. So a process's cells cost at most 8 bytes
-// for each write a second that its values have had at their busiest.
-//
+// hotRate returns how many writes in one second turn a value hot: 8 for each byte that its
+// cells would take. At lower rates writers seldom meet, and a cell would miss the cache anyway.
+// The two limits let a value that is written in a loop turn hot within milliseconds on any
+// machine.
+func hotRate(words, procs int) int {
+	const writesPerByte, mostProcs, mostWrites = 8, 256, 1 << 17
+	return min(mostWrites, writesPerByte*wordSize*words*min(procs, mostProcs))
+}
+
 // A count alone would make every value hot in the end. So the clock is read too,
 // but only once in a batch of writes. If it is coarse, a window may be a tick too
 // long; if it stands still, the count alone decides.
 const (
-	batch  = 64
+	Batch  = 64
 	window = time.Second
 )
 
@@ -34,7 +39,7 @@ type heat struct {
 func (h *heat) count() bool {
 	writes := h.writes + 1
 	h.writes = writes
-	return writes%batch == 0
+	return writes%Batch == 0
 }
 
 // paysFor reports whether the writes have earned cells of the given size.
@@ -47,8 +52,7 @@ func (h *heat) paysFor(words int) bool {
 		h.writes = 0
 		return false
 	}
-	perProc := int64(h.writes) / int64(words)
-	return perProc >= recentProcs(now)
+	return h.writes >= uint32(hotRate(words, int(recentProcs(now))))
 }
 
 // GOMAXPROCS takes the scheduler's lock, so lukewarm values share a recent answer.

@@ -20,6 +20,8 @@ type Latch struct {
 	begun, ended Word
 }
 
+func (l *Latch) latch() *Latch { return l }
+
 // Marked reports whether the owner must settle the cell before it writes.
 func (l *Latch) Marked() bool { return l.mark.Load() != 0 }
 

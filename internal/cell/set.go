@@ -19,9 +19,10 @@ import (
 // follow the T in each cell. It must be the same in every call on one Set.
 type Set[T any] struct {
 	// Both are written under the lock, grown first. A reader that loads tallest
-	// and then finds grown nil therefore holds the only column.
+	// and then finds grown nil therefore holds the only column. A value that can
+	// cool reads its cells under the lock.
 	tallest atomic.Pointer[Column[T]]
-	grown   atomic.Pointer[link[T]] // every column, once there are two
+	grown   atomic.Pointer[link[T]] // every column, tallest first, if there are two or the set has cooled
 
 	Control
 }
@@ -30,6 +31,12 @@ type link[T any] struct {
 	column *Column[T]
 	next   *link[T]
 }
+
+// Assembly finds a Set's fields at these offsets.
+const (
+	TallestOffset = unsafe.Offsetof(Set[struct{}]{}.tallest)
+	WritesOffset  = unsafe.Offsetof(Set[struct{}]{}.Control) + unsafe.Offsetof(Control{}.heat) + unsafe.Offsetof(heat{}.writes)
+)
 
 // Control is the part of a Set that is not generic, so that its methods inline in
 // generic code too.
@@ -43,6 +50,7 @@ type Control struct {
 const (
 	idle uint32 = iota
 	growing
+	cooling // see Cool
 	closed
 )
 
@@ -112,6 +120,9 @@ func (s *Set[T]) growIfHot(extra int) {
 func (s *Set[T]) Grow(extra int) {
 	rt.HideOrder()
 	defer rt.ShowOrder()
+	if s.growth.Load() == cooling {
+		s.revive()
+	}
 	p := rt.ProcID()
 	if p < s.Tallest().Rows() {
 		return

@@ -253,6 +253,10 @@ func TestWhatEachChangeOfANumberCounts(t *testing.T) {
 		f.Set(0)
 		testkit.Equal(t, "the Float64 once it is cured", float().Total, float64(158+2*i))
 	}
+	f.Add(10)
+	f.Add(math.NaN())
+	f.Set(20)
+	testkit.Equal(t, "the Float64 after a Set above its finite terms", float().Total, 162+20)
 }
 
 func TestOutlierSpoilsOnlyItsOwnDelta(t *testing.T) {
@@ -342,6 +346,32 @@ func TestUnreadableKeyIsNotCountedAgain(t *testing.T) {
 	}
 	testkit.Equal(t, "the delta", ledger.Accounts[0].Total.Content.Count, 2)
 	testkit.Equal(t, "its start", ledger.Accounts[0].Start, start)
+}
+
+func TestFieldMayAlternateBetweenTwoMetrics(t *testing.T) {
+	type buffers struct{ current, spare *striped.Sketch }
+	var v striped.Vec[int, buffers]
+	b := v.Get(0)
+	*b = buffers{new(striped.Sketch), new(striped.Sketch)}
+	*v.Overflow() = buffers{current: new(striped.Sketch)}
+	count := func(s SketchTotal) float64 { return float64(s.Content.Count) }
+	collect := collecting(Field(&v, func(b *buffers) *striped.Sketch { return b.current }), Sketch(), Options{}, seriesOf{0: "a"}, count)
+	for round := 1.0; round <= 6; round++ {
+		b.current.Observe(1)
+		testkit.Equal(t, "the count", collect()["a"], round)
+		b.current, b.spare = b.spare, b.current
+		b.spare.Drain()
+	}
+}
+
+func TestFeedThatJoinsLateStartsWithTheProcess(t *testing.T) {
+	ledger := NewLedger[struct{}](Sketch(), Options{Deltas: true})
+	s := new(striped.Sketch)
+	observed := time.Now()
+	s.Observe(1)
+	_ = ledger.Collect(observed.Add(time.Second))
+	_ = ledger.Collect(observed.Add(time.Minute), NewFeed(Lone(s), Sketch(), NoLabels[struct{}]{}))
+	testkit.Equal(t, "it starts too late", ledger.Accounts[0].Start.After(observed), false)
 }
 
 func TestIdleKeyIsNotCopied(t *testing.T) {

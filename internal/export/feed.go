@@ -28,10 +28,16 @@ type Feed[V, L any] func(*Ledger[V, L]) (mistake error)
 // the labeller.
 func NewFeed[K comparable, F, V, L any](source Source[K, F], kind Kind[F, V], labeller Labeller[K, L]) Feed[V, L] {
 	labels := labeller.Labels
+	hasRun := false
 	return func(l *Ledger[V, L]) (mistake error) {
+		newSince := l.previous // a key that is new to the ledger came after this round began
+		if !hasRun {
+			newSince = l.first
+			hasRun = true
+		}
 		var id []byte
 		for of, get := range source.keys {
-			r, err := read(l, of, get, kind)
+			r, err := read(l, of, get, kind, newSince)
 			if err != nil {
 				mistake = KeyError(of.key, err)
 			}
@@ -50,12 +56,12 @@ func NewFeed[K comparable, F, V, L any](source Source[K, F], kind Kind[F, V], la
 			return mistake
 		}
 
-		r, err := read(l, instance[struct{}]{holder: source.holder}, source.overflow, kind)
+		r, err := read(l, instance[struct{}]{holder: source.holder}, source.overflow, kind, newSince)
 		if err != nil {
 			mistake = fmt.Errorf("the overflow: %w", err)
 		}
-		var unused V
-		if r.ok && (kind.differ(unused, r.now) || source.bounded && l.ShowsIdleOverflow) {
+		var zero V
+		if r.ok && (kind.differ(zero, r.now) || source.bounded && l.ShowsIdleOverflow) {
 			l.post(&l.Overflow, r)
 		}
 		return mistake
@@ -72,29 +78,46 @@ type reading[V any] struct {
 }
 
 // read returns the error, and no value, if the user's function or the metric panics.
-func read[K comparable, F, V, L any](l *Ledger[V, L], of instance[K], get getter[F], kind Kind[F, V]) (r reading[V], err error) {
+func read[K comparable, F, V, L any](l *Ledger[V, L], of instance[K], get getter[F], kind Kind[F, V], newSince *round) (r reading[V], err error) {
 	defer recoverInto(&err)
 	if !kind.Counts() {
-		r.now, r.ok = kind.read(get(), r.now, false)
+		var zero V
+		r.now, r.ok = kind.read(get(), zero, false)
 		return r, nil
 	}
 
 	// The posting is kept even if the read fails, or the next would count from zero.
-	p := l.postings[of]
-	if p == nil {
-		p = &posting[V]{readAt: l.previous}
-		l.postings[of] = p
+	known := l.postings[of]
+	if known == nil {
+		known = &posting[V]{readAt: newSince}
+		l.postings[of] = known
 	}
-	p.seen = l.current
-	metric := get()
-	if p.metric == any(metric) {
-		r.now, r.ok = kind.read(metric, p.last, l.Deltas)
-	} else { // a first reading, or the user has replaced the field
-		r.now, r.ok = kind.read(metric, r.now, l.Deltas)
-		*p = posting[V]{metric: metric, readAt: p.readAt, seen: p.seen, fresh: true}
+	known.seen = l.current
+	p := known.of(get())
+	r.now, r.ok = kind.read(p.metric.(*F), p.last, l.Deltas)
+	if p != known {
+		known.replaced = nil
+		p.replaced = known
+		p.seen = l.current
+		l.postings[of] = p
 	}
 	r.posting = p
 	r.since = p.readAt
 	p.readAt = l.current
 	return r, nil
+}
+
+// of returns the posting for the metric that a key has now. That is p, unless the user has
+// replaced the key's field. A field may alternate between two metrics.
+func (p *posting[V]) of(metric any) *posting[V] {
+	switch {
+	case p.metric == nil:
+		p.metric = metric
+		return p
+	case p.metric == metric:
+		return p
+	case p.replaced != nil && p.replaced.metric == metric:
+		return p.replaced
+	}
+	return &posting[V]{metric: metric, readAt: p.readAt}
 }

@@ -52,7 +52,7 @@ func Float64(isCounter bool) Kind[striped.Float64, float64] {
 
 // Approx returns the kind for an Approx, as a counter or as a gauge.
 func Approx(isCounter bool) Kind[striped.Approx, int64] {
-	return number(isCounter, (*striped.Approx).Read, (*striped.Approx).Read)
+	return number(isCounter, (*striped.Approx).Read, (*striped.Approx).Read) // nothing resets it
 }
 
 // MapEntries returns the kind for a Map's keys, as counters or as gauges.
@@ -80,7 +80,7 @@ func number[F any, N Number](isCounter bool, value, total func(*F) N) Kind[F, N]
 	// the total has passed that: if a counter fell, Prometheus would count all of it again.
 	kind.read = func(metric *F, peak N, _ bool) (N, bool) {
 		now := total(metric)
-		if now-peak > 0 { // not now > peak, since an integer may have wrapped around
+		if now > peak {
 			return now, true
 		}
 		return peak, true
@@ -177,6 +177,13 @@ func Histogram() Kind[striped.Histogram, HistogramTotal] {
 func Sketch() Kind[striped.Sketch, SketchTotal] {
 	return sketchKind(func(s *striped.Sketch, last SketchTotal, forDeltas bool) SketchTotal {
 		return (*tally.Sketch)(s).Total(last, forDeltas)
+	})
+}
+
+// Window returns the kind for a Window, which is exported as a Sketch that was never drained.
+func Window() Kind[striped.Window, SketchTotal] {
+	return sketchKind(func(w *striped.Window, last SketchTotal, forDeltas bool) SketchTotal {
+		return (*tally.Window)(w).Sketch().Total(last, forDeltas)
 	})
 }
 

@@ -28,10 +28,10 @@ type Ledger[V, L any] struct {
 	Overflow Account[V, L]    // for the keys that have no other
 
 	rule[V]
-	byID              map[string]*Account[V, L]
-	postings          map[any]*posting[V] // by instance
-	mostEntries       int                 // in both maps, since they were made
-	previous, current *round
+	byID                     map[string]*Account[V, L]
+	postings                 map[any]*posting[V] // by instance
+	mostEntries              int                 // in both maps, since they were made
+	first, previous, current *round              // first stands for the start of the process
 }
 
 // Options are a backend's choices for a Ledger.
@@ -58,29 +58,40 @@ type Account[V, L any] struct {
 	hasSum  bool   // Total is more than a zero V
 	pending []V    // what this round has yet to merge with Total
 
-	// While one key is all that the series has ever had, Total is that key's reading.
-	// That saves the merging, and rounds nothing.
+	// While one key is all that the series has ever had, and the series has had all of that
+	// key, Total is the key's reading. That saves the merging, and rounds nothing.
 	only *posting[V]
 }
 
-// A posting is what a Ledger remembers of a key.
+// A posting is what a Ledger remembers of a key's metric.
 type posting[V any] struct {
-	metric any // the pointer that last was read from
-	last   V
-	fresh  bool   // last is zero, and no account has had any of the key
-	whole  bool   // one account has had all of the key
-	readAt *round // everything that is not in last was added after this round began
-	seen   *round // the last in which the key was present
+	metric   any // the pointer that last was read from
+	last     V
+	share    share
+	readAt   *round      // everything that is not in last was added after this round began
+	seen     *round      // the last in which the key was present
+	replaced *posting[V] // for the metric that the key's field pointed to before, which may return
 }
+
+// A share says how a metric's running total is divided among accounts.
+type share uint8
+
+const (
+	unposted share = iota // no account has had any of it
+	whole                 // one account has all of it, and nothing else
+	divided
+)
 
 // NewLedger returns an empty ledger for metrics of the given kind.
 func NewLedger[L, F, V any](kind Kind[F, V], options Options) *Ledger[V, L] {
+	first := &round{tally.Began}
 	return &Ledger[V, L]{
 		Options:  options,
 		rule:     kind.rule,
 		byID:     map[string]*Account[V, L]{},
 		postings: map[any]*posting[V]{},
-		current:  &round{tally.Began},
+		first:    first,
+		current:  first,
 	}
 }
 
@@ -132,17 +143,21 @@ func (l *Ledger[V, L]) post(a *Account[V, L], r reading[V]) {
 	}
 
 	l.cover(a, r.since.began)
-	p.whole = p.whole && a.only == p || p.fresh && !a.hasSum
-	switch {
-	case p.whole:
+	startsBoth := p.share == unposted && !a.hasSum
+	staysAlone := p.share == whole && a.only == p
+	if startsBoth || staysAlone {
 		a.Total = r.now
 		a.hasSum = true
 		a.only = p
-	case l.differ(p.last, r.now) || !a.hasSum && !l.Deltas: // even an empty histogram brings its bounds
-		a.add(l.rise(p.last, r.now))
+		p.share = whole
+	} else {
+		needsBounds := !a.hasSum && !l.Deltas // even an empty histogram gives its series those
+		if l.differ(p.last, r.now) || needsBounds {
+			a.add(l.rise(p.last, r.now))
+		}
+		p.share = divided
 	}
 	p.last = r.now
-	p.fresh = false
 }
 
 func (a *Account[V, L]) add(part V) {

@@ -1,5 +1,7 @@
 package floatsum
 
+import "math"
+
 // An Exact adds floats without error, and rounds once. So its result does not
 // depend on the order of the terms, and cannot fall when one of them rises. It never
 // allocates. The zero value is 0.
@@ -65,4 +67,16 @@ func (s *Exact) Rounded() float64 {
 		}
 	}
 	return sum
+}
+
+// Compensated returns the sum in two words, which together round as the sum does. The sum
+// must be finite.
+func (s Exact) Compensated() Compensated {
+	high := s.Rounded()
+	s.Add(-high)
+	low := s.Rounded()
+	if high+low != high { // low was rounded up to exactly half of high's last digit
+		low = math.Nextafter(low, 0)
+	}
+	return Compensated{high, low}
 }

@@ -23,6 +23,9 @@ func TestExactSumRoundsOnce(t *testing.T) {
 		if want, _ := exact.Float64(); sum.Rounded() != want {
 			t.Fatalf("the sum of %x is %x, want %x", terms, sum.Rounded(), want)
 		}
+		if c := sum.Compensated(); c.High+c.Low != sum.Rounded() {
+			t.Fatalf("the sum of %x is %x in two words, and %x in one", terms, c, sum.Rounded())
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package floatsum
 import (
 	"math"
 	"math/big"
+	"slices"
 )
 
 // A Running is a reading of a sum that is never reset. The difference of two readings is
@@ -14,7 +15,7 @@ import (
 type Running struct {
 	closed             *big.Float // nil for 0; never changed once it is set
 	open               float64
-	nans, above, below uint64 // segments whose sum was NaN, +Inf and -Inf
+	nans, above, below uint32 // segments whose sum was NaN, +Inf and -Inf
 }
 
 // exactBits covers every float64, from 2^-1074 to 2^1024, with room for carries. A
@@ -43,7 +44,11 @@ func (r Running) Close(segment *Exact) Running {
 		return r.Open(sum)
 	}
 	closed := r.copyClosed()
-	for _, part := range segment.parts[:segment.n] {
+	parts := segment.parts[:segment.n]
+	if slices.ContainsFunc(parts, math.IsNaN) { // an error term overflowed, next to the largest float
+		parts = []float64{sum}
+	}
+	for _, part := range parts {
 		closed.Add(closed, big.NewFloat(part))
 	}
 	r.closed = closed

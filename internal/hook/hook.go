@@ -28,6 +28,9 @@ type MapKey[K comparable] struct {
 // The running total then rises by what Prometheus would count, had it scraped just before
 // and just after: all of next for a Swap that lowers the number, and the difference for
 // one that raises it. A negative number counts as zero.
+//
+// From 100 to 20 it carries 100, so the total rises by 20. From 100 to 130 it carries nothing.
+// From 100 to -5 it carries 105, so the total stays level and later adds count in full.
 func Carry[N int64 | float64](old, next N) N {
 	if next < old {
 		return old - min(next, 0)

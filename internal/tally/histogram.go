@@ -45,18 +45,20 @@ func (h *Histogram) Locator() *buckets.Locator {
 func (h *Histogram) Observe(v, sum float64, n uint64) {
 	locator := h.Locator()
 	bucket := locator.Search(locator.Slot(v), v)
-	own := h.cells.Tallest().Find(rt.Pin())
-	if own != nil && !own.Marked() {
-		if next := own.sum.own().Plus(sum); next.Moderate() {
-			write := own.Begin()
-			cell.ExtraAt(own, bucket).Add(n)
-			own.sum.store(next)
-			own.End(write)
-			rt.Unpin()
-			return
+	if column := h.cells.Tallest(); column != nil {
+		own := column.Find(rt.Pin())
+		if own != nil && !own.Marked() {
+			if next := own.sum.own().Plus(sum); next.Moderate() {
+				write := own.Begin()
+				cell.ExtraAt(own, bucket).Add(n)
+				own.sum.store(next)
+				own.End(write)
+				rt.Unpin()
+				return
+			}
 		}
+		rt.Unpin()
 	}
-	rt.Unpin()
 	if v != v { // NaN always comes this way, since it makes the sum immoderate
 		bucket = locator.Buckets() - 1
 	}

@@ -18,8 +18,8 @@ type histogramHistory struct {
 func (h *Histogram) Collect(how Access) buckets.Classic {
 	bounds := append([]float64{}, h.Locator().Bounds()...)
 	h.readers.Lock()
-	defer h.readers.Unlock()
-	content, _ := h.read(reading{how, how})
+	defer h.endRead()
+	content, _ := h.read(reading{counts: how, sum: how})
 	content.Bounds = bounds
 	return content
 }
@@ -31,7 +31,7 @@ func (h *Histogram) Collect(how Access) buckets.Classic {
 func (h *Histogram) Total(last Total[buckets.Classic], forDeltas bool) Total[buckets.Classic] {
 	bounds := h.Locator().Bounds()
 	h.readers.Lock()
-	defer h.readers.Unlock()
+	defer h.endRead()
 	if last.Content.Buckets != nil && last.Content.Count == h.countEver() {
 		return last
 	}
@@ -43,6 +43,11 @@ func (h *Histogram) Total(last Total[buckets.Classic], forDeltas bool) Total[buc
 		content.Count += n
 	}
 	return Total[buckets.Classic]{content, sum}
+}
+
+func (h *Histogram) endRead() {
+	h.readers.Unlock()
+	cell.Review(&h.cells, h.locator.Buckets(), h)
 }
 
 func (h *Histogram) takenCounts() []uint64 {
@@ -57,6 +62,8 @@ func (h *Histogram) countEver() (count uint64) {
 	for _, n := range h.takenCounts() {
 		count += n
 	}
+	h.cells.Lock() // so that no Fold is under way
+	defer h.cells.UnlockAfterScan()
 	base := h.baseCounts()
 	for i := range base {
 		count += base[i].Load()
@@ -105,27 +112,12 @@ func (h *histogramHistory) add(counts []uint64) {
 // copy adds the base and every cell to counts and sum, under the lock.
 func (h *Histogram) copy(counts []uint64, sum *floatsum.Exact, r reading) {
 	var onStack [64]uint64
-	copied := slices.Grow(onStack[:0], len(counts))[:len(counts)]
+	scratch := slices.Grow(onStack[:0], len(counts))[:len(counts)]
 
 	h.cells.Lock()
 	defer h.cells.UnlockAfterScan()
 	sum.AddCompensated(h.sum.own())
-	for c := range h.cells.All() {
-		if c.Unused() {
-			continue
-		}
-		var copiedSum floatsum.Compensated
-		c.Copy(func() {
-			copiedSum = c.sum.load()
-			for i := range copied {
-				copied[i] = cell.ExtraAt(c, i).Load()
-			}
-		})
-		sum.AddCompensated(c.part(copiedSum, r.sum))
-		for i, count := range copied {
-			counts[i] += count
-		}
-	}
+	h.addCells(counts, scratch, sum, r.sum)
 	base := h.baseCounts()
 	for i := range base {
 		counts[i] += base[i].Own()
@@ -136,4 +128,43 @@ func (h *Histogram) copy(counts []uint64, sum *floatsum.Exact, r reading) {
 	if r.sum == Take {
 		h.sum.clear()
 	}
+}
+
+// addCells adds every cell to counts and sum. scratch is as long as counts. The caller holds the lock.
+func (h *Histogram) addCells(counts, scratch []uint64, sum *floatsum.Exact, how Access) {
+	for c := range h.cells.All() {
+		if c.Unused() {
+			continue
+		}
+		var copied floatsum.Compensated
+		c.Copy(func() {
+			copied = c.sum.load()
+			for i := range scratch {
+				scratch[i] = cell.ExtraAt(c, i).Load()
+			}
+		})
+		sum.AddCompensated(c.part(copied, how))
+		for i, count := range scratch {
+			counts[i] += count
+		}
+	}
+}
+
+// Fold is a [cell.Folder]'s.
+func (h *Histogram) Fold(c cell.Cooling[sumCell]) {
+	base := h.baseCounts()
+	counts := make([]uint64, len(base))
+	scratch := make([]uint64, len(base))
+	h.cells.Lock()
+	defer h.cells.UnlockAfterScan()
+	if !h.cells.Cools(c) {
+		return
+	}
+	var parts floatsum.Exact
+	h.addCells(counts, scratch, &parts, Leave)
+	h.sum.absorb(parts)
+	for i, count := range counts {
+		base[i].Add(count)
+	}
+	h.cells.Drop()
 }

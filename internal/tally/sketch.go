@@ -45,8 +45,13 @@ func (s *Sketch) ObserveN(v float64, n uint64) {
 // Observe records n observations of v, whose sum is given. n must be from 1 to maxLane;
 // ObserveN takes any.
 func (s *Sketch) Observe(v, sum float64, n uint64) {
+	column := s.cells.Tallest()
+	if column == nil {
+		s.observeInBase(v, sum, n)
+		return
+	}
 	log := buckets.LogBits(v)
-	own := s.cells.Tallest().Find(rt.Pin())
+	own := column.Find(rt.Pin())
 	if own != nil && !own.Marked() {
 		var word *cell.Word
 		var unit uint64
@@ -114,9 +119,9 @@ func (s *Sketch) lockWithRoom(n int) *sparseCounts {
 		if counts.room() >= n {
 			return counts
 		}
-		needed := counts.len() + n
+		needed := counts.roomInSuccessor(n)
 		if larger.room() >= needed {
-			larger.addAll(counts)
+			larger.succeed(counts)
 			s.setCounts(larger)
 			return larger
 		}

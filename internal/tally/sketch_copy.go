@@ -13,6 +13,7 @@ import (
 type sketchCopy struct {
 	layout          sketchLayout
 	base            []buckets.Bucket
+	detached        *sparseCounts // the base's counts, if they were too many to copy
 	used            []*sketchCell // a cell that comes into use later holds only concurrent writes
 	cells           []uint64      // for each of used: its zeros, its octaves and its lanes
 	sum             floatsum.Exact
@@ -36,7 +37,10 @@ func (s *Sketch) copy(to *sketchCopy, r reading) {
 func (s *Sketch) lockWithRoomToCopy(to *sketchCopy) {
 	for {
 		s.cells.Lock()
-		keys := s.counts.Load().len()
+		keys := 0
+		if counts := s.counts.Load(); counts.small() {
+			keys = counts.len()
+		}
 		used := 0
 		for c := range s.cells.All() {
 			if c.Unused() {
@@ -60,8 +64,13 @@ func (s *Sketch) lockWithRoomToCopy(to *sketchCopy) {
 
 func (s *Sketch) copyBase(to *sketchCopy, r reading) {
 	counts := s.counts.Load()
-	for kc := range counts.all {
-		to.base = append(to.base, kc)
+	if counts.small() {
+		for bucket := range counts.all {
+			to.base = append(to.base, bucket)
+		}
+	} else {
+		to.detached = counts
+		s.setCounts(nil)
 	}
 	to.sum.AddCompensated(s.sum.own())
 	to.least = s.extremes.least.Own()
@@ -74,9 +83,10 @@ func (s *Sketch) copyBase(to *sketchCopy, r reading) {
 	}
 
 	s.extremes.clear()
-	if counts.len() > counts.room()/8 {
+	const worthKeeping = 32 // keys; a table for fewer is soon made again
+	if counts.small() && counts.len() > max(worthKeeping, counts.room()/8) {
 		counts.clear()
-	} else { // it was made for far more buckets than are now in use
+	} else {
 		s.setCounts(nil)
 	}
 }

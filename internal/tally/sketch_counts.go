@@ -9,12 +9,21 @@ import (
 
 // sparseCounts is a hash table from bucket keys to counts, with linear probing. Unlike a Go
 // map it never allocates, so it can be used under a pinned lock. A nil one has no room.
+//
+// Nothing that is done under that lock may take long. So only a small table is ever copied
+// there. A large one that fills is linked behind its successor, and is not written again. A
+// reader detaches the whole chain, and goes through it unlocked.
 type sparseCounts struct {
 	used  cell.Word
-	slots []countSlot // a power of two
+	total cell.Word     // the sum of the counts, with those in older
+	older *sparseCounts // may have the same keys
+	slots []countSlot   // a power of two
 }
 
 type countSlot struct{ key, count cell.Word }
+
+// Copying a table of this many slots takes some 20 µs.
+const maxSmallSlots = 4096
 
 // newSparseCounts returns a table with room for at least n keys.
 //
@@ -41,8 +50,9 @@ func (c *sparseCounts) room() int {
 
 // add needs room, unless the key is there.
 func (c *sparseCounts) add(key int, n uint64) {
+	c.total.Add(n)
 	const goldenRatio = 0x9e3779b97f4a7c15
-	for i := uint(uint64(key) * goldenRatio >> 40); ; i++ {
+	for i := uint(uint64(key) * goldenRatio >> 32); ; i++ {
 		slot := &c.slots[i&uint(len(c.slots)-1)]
 		if slot.key.Own() == 0 {
 			slot.key.Store(uint64(key))
@@ -55,27 +65,49 @@ func (c *sparseCounts) add(key int, n uint64) {
 	}
 }
 
-// all yields each count. c may be nil.
-func (c *sparseCounts) all(yield func(buckets.Bucket) bool) {
+// small reports whether c may be copied under the lock.
+func (c *sparseCounts) small() bool { return c == nil || len(c.slots) <= maxSmallSlots }
+
+func (c *sparseCounts) sum() uint64 {
 	if c == nil {
-		return
+		return 0
 	}
-	for i := range c.slots {
-		slot := &c.slots[i]
-		if slot.key.Own() != 0 && !yield(buckets.Bucket{Index: int(slot.key.Own()), Count: slot.count.Own()}) {
-			return
+	return c.total.Own()
+}
+
+// all yields each count in the chain. c may be nil.
+func (c *sparseCounts) all(yield func(buckets.Bucket) bool) {
+	for ; c != nil; c = c.older {
+		for i := range c.slots {
+			slot := &c.slots[i]
+			if slot.key.Own() != 0 && !yield(buckets.Bucket{Index: int(slot.key.Own()), Count: slot.count.Own()}) {
+				return
+			}
 		}
 	}
 }
 
-func (c *sparseCounts) addAll(other *sparseCounts) {
-	for kc := range other.all {
-		c.add(kc.Index, kc.Count)
+// roomInSuccessor returns the room that a table needs to succeed c, and take n more keys.
+// Tables at least double, so a chain takes under twice the memory of its first table.
+func (c *sparseCounts) roomInSuccessor(n int) int { return c.len() + max(n, c.room()+1) }
+
+// succeed makes c, which is new, hold the counts of old.
+//
+//go:norace
+func (c *sparseCounts) succeed(old *sparseCounts) {
+	if !old.small() {
+		c.older = old
+		c.total.Store(old.sum())
+		return
+	}
+	for bucket := range old.all {
+		c.add(bucket.Index, bucket.Count)
 	}
 }
 
 func (c *sparseCounts) clear() {
 	c.used.Store(0)
+	c.total.Store(0)
 	for i := range c.slots {
 		c.slots[i].key.Store(0)
 		c.slots[i].count.Store(0)

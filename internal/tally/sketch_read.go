@@ -1,7 +1,10 @@
 package tally
 
 import (
+	"slices"
+
 	"github.com/atomiccounter/atomiccounter/internal/buckets"
+	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/internal/floatsum"
 )
 
@@ -10,23 +13,24 @@ type sketchHistory struct {
 	sum   sumHistory
 	taken buckets.Sketch
 
-	// A Take cannot empty the cells, whose counts only rise or move to the base. It puts
-	// their negatives here, by key, and every read adds these in. Counts wrap around.
+	// Every read adds these to the base and the cells, by key. A Take cannot empty the cells,
+	// whose counts only rise or move to the base, so it puts their negatives here. Counts wrap
+	// around. A read that detaches a large table from the base puts its counts here too.
 	corrections []buckets.Bucket
 }
 
 // Collect returns what has been observed since the last Take, in new slices.
 func (s *Sketch) Collect(how Access) buckets.Sketch {
 	s.readers.Lock()
-	defer s.readers.Unlock()
-	content, _ := s.read(reading{how, how})
+	defer s.endRead()
+	content, _ := s.read(reading{counts: how, sum: how})
 	return content
 }
 
 // Total is like [Histogram.Total].
 func (s *Sketch) Total(last Total[buckets.Sketch], forDeltas bool) Total[buckets.Sketch] {
 	s.readers.Lock()
-	defer s.readers.Unlock()
+	defer s.endRead()
 	if last.Content.Count+last.Content.NonFinite == s.countEver() {
 		last.Content.Scale = s.layout().scale() // in case last is zero
 		return last
@@ -37,6 +41,11 @@ func (s *Sketch) Total(last Total[buckets.Sketch], forDeltas bool) Total[buckets
 	}
 	content.Sum = sum.Since(floatsum.Running{})
 	return Total[buckets.Sketch]{content, sum}
+}
+
+func (s *Sketch) endRead() {
+	s.readers.Unlock()
+	cell.Review(&s.cells, s.layout().words(), s)
 }
 
 // countEver returns how many observations there have been, finite or not. The caller
@@ -50,9 +59,7 @@ func (s *Sketch) countEver() (count uint64) {
 	}
 	s.cells.Lock() // so that no count is moving from a cell to the base
 	defer s.cells.UnlockAfterScan()
-	for bucket := range s.counts.Load().all {
-		count += bucket.Count
-	}
+	count += s.counts.Load().sum()
 	for c := range s.cells.All() {
 		if !c.Unused() {
 			count += c.count(s.layout())
@@ -68,12 +75,15 @@ func (s *Sketch) read(r reading) (content buckets.Sketch, running floatsum.Runni
 	s.copy(&copied, r)
 	inCells := copied.cellCounts()
 	counts := append(copied.base, inCells...)
-	if s.history == nil && r.sum == Take && len(counts) > 0 {
+	if s.history == nil && (r.sum == Take && len(counts) > 0 || copied.detached != nil) {
 		s.history = &sketchHistory{taken: buckets.Sketch{Scale: s.layout().scale()}}
 	}
 	var sums *sumHistory
 	if s.history != nil {
 		sums = &s.history.sum
+		if copied.detached != nil {
+			s.history.corrections = slices.Clone(buckets.SumByIndex(slices.AppendSeq(s.history.corrections, copied.detached.all)))
+		}
 		counts = append(counts, s.history.corrections...)
 	}
 
@@ -88,4 +98,46 @@ func (s *Sketch) read(r reading) (content buckets.Sketch, running floatsum.Runni
 		s.history.corrections = buckets.Negate(inCells)
 	}
 	return content, running
+}
+
+// Fold is a [cell.Folder]'s. The cells' counts cannot move to the base in one hold of the lock,
+// since the base's table may have to grow. But readers is held until they all have.
+func (s *Sketch) Fold(c cell.Cooling[sketchCell]) {
+	s.readers.Lock()
+	defer s.readers.Unlock()
+	copied := sketchCopy{layout: s.layout()}
+	dropped := s.dropCells(c, &copied)
+	if !dropped {
+		return
+	}
+	counts := copied.cellCounts()
+	if s.history != nil {
+		counts = append(counts, s.history.corrections...)
+		s.history.corrections = nil
+	}
+	const keysPerHold = 256
+	for batch := range slices.Chunk(buckets.SumByIndex(counts), keysPerHold) {
+		base := s.lockWithRoom(len(batch))
+		for _, bucket := range batch {
+			base.add(bucket.Index, bucket.Count)
+		}
+		s.cells.UnlockAfterScan()
+	}
+}
+
+// dropCells ends a cooling. It copies the cells, and moves their sums and extremes to the base.
+func (s *Sketch) dropCells(c cell.Cooling[sketchCell], copied *sketchCopy) bool {
+	s.lockWithRoomToCopy(copied)
+	defer s.cells.UnlockAfterScan()
+	if !s.cells.Cools(c) {
+		return false
+	}
+	for _, used := range copied.used {
+		copied.copyCell(used, leaveAll)
+	}
+	s.sum.absorb(copied.sum)
+	s.extremes.least.Store(max(s.extremes.least.Own(), copied.least))
+	s.extremes.greatest.Store(max(s.extremes.greatest.Own(), copied.greatest))
+	s.cells.Drop()
+	return true
 }

@@ -20,17 +20,19 @@ type Sum struct {
 
 // Add adds x.
 func (s *Sum) Add(x float64) {
-	own := s.cells.Tallest().Find(rt.Pin())
-	if own != nil && !own.Marked() {
-		if next := own.sum.own().Plus(x); next.Moderate() {
-			write := own.Begin()
-			own.sum.store(next)
-			own.End(write)
-			rt.Unpin()
-			return
+	if column := s.cells.Tallest(); column != nil {
+		own := column.Find(rt.Pin())
+		if own != nil && !own.Marked() {
+			if next := own.sum.own().Plus(x); next.Moderate() {
+				write := own.Begin()
+				own.sum.store(next)
+				own.End(write)
+				rt.Unpin()
+				return
+			}
 		}
+		rt.Unpin()
 	}
-	rt.Unpin()
 	s.addToBase(x)
 }
 
@@ -48,7 +50,7 @@ func (s *Sum) addToBase(x float64) {
 func (s *Sum) Read() float64 {
 	s.cells.Lock()
 	sum, _ := s.collect(Leave)
-	s.cells.UnlockAfterScan()
+	s.endRead()
 	return sum
 }
 
@@ -56,7 +58,7 @@ func (s *Sum) Read() float64 {
 // taken. It is always finite.
 func (s *Sum) Total() float64 {
 	s.cells.Lock()
-	defer s.cells.UnlockAfterScan()
+	defer s.endRead()
 	_, finite := s.collect(Leave)
 	return finitePlus(s.carried.OwnFloat(), finite)
 }
@@ -64,15 +66,12 @@ func (s *Sum) Total() float64 {
 // Swap sets the sum to x, and returns what it was.
 func (s *Sum) Swap(x float64) float64 {
 	s.cells.Lock()
-	defer s.cells.UnlockAfterScan()
+	defer s.endRead()
 	sum, finite := s.collect(Take)
 	s.base.clear()
 	s.base.add(x)
 
-	carry := finite // a sum that is not finite is always being reset
-	if floatsum.IsFinite(sum) {
-		carry = hook.Carry(sum, finitePart(s.base.own()))
-	}
+	carry := hook.Carry(finite, finitePart(s.base.own()))
 	s.carried.Store(math.Float64bits(finitePlus(s.carried.OwnFloat(), carry)))
 	return sum
 }
@@ -83,6 +82,17 @@ func (s *Sum) collect(how Access) (all, finite float64) {
 	var sum floatsum.Exact
 	base := s.base.own()
 	sum.Add(base.Low)
+	s.addCells(&sum, how)
+	if !floatsum.IsFinite(base.High) {
+		return base.High, finitePlus(0, sum.Rounded())
+	}
+	sum.Add(base.High)
+	all = sum.Rounded()
+	return all, finitePlus(0, all)
+}
+
+// addCells adds every cell's part to sum. The caller holds the lock.
+func (s *Sum) addCells(sum *floatsum.Exact, how Access) {
 	for c := range s.cells.All() {
 		if c.Unused() {
 			continue
@@ -91,10 +101,21 @@ func (s *Sum) collect(how Access) (all, finite float64) {
 		c.Copy(func() { copied = c.sum.load() })
 		sum.AddCompensated(c.part(copied, how))
 	}
-	if !floatsum.IsFinite(base.High) {
-		return base.High, finitePlus(0, sum.Rounded())
+}
+
+func (s *Sum) endRead() {
+	s.cells.UnlockAfterScan()
+	cell.Review(&s.cells, 0, s)
+}
+
+// Fold is a [cell.Folder]'s.
+func (s *Sum) Fold(c cell.Cooling[sumCell]) {
+	s.cells.Lock()
+	defer s.cells.UnlockAfterScan()
+	if s.cells.Cools(c) {
+		var parts floatsum.Exact
+		s.addCells(&parts, Leave)
+		s.base.absorb(parts)
+		s.cells.Drop()
 	}
-	sum.Add(base.High)
-	all = sum.Rounded()
-	return all, finitePlus(0, all)
 }

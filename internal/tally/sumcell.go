@@ -46,10 +46,24 @@ func (w *sumWords) clear() { w.store(floatsum.Compensated{}) }
 func (w *sumWords) add(x float64) {
 	sum := w.own()
 	next := sum.Plus(x)
-	if math.IsNaN(next.Low) {
+	switch {
+	case !floatsum.IsFinite(next.High):
 		next.Low = finitePlus(finitePart(sum), x)
+	case !floatsum.IsFinite(next.Low): // only the error term overflowed, next to the largest float
+		next.Low = sum.Low
 	}
 	w.store(next)
+}
+
+// absorb adds the parts of cells, which are finite, to a base. No reading changes by that.
+func (w *sumWords) absorb(parts floatsum.Exact) {
+	all := parts
+	all.AddCompensated(w.own())
+	if floatsum.IsFinite(all.Rounded()) {
+		w.store(all.Compensated())
+	} else {
+		w.add(parts.Rounded())
+	}
 }
 
 // finitePart returns the sum of the finite terms in a base.

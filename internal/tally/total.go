@@ -49,11 +49,16 @@ func (h *sumHistory) record(open *floatsum.Exact, r reading) (sinceTake float64,
 // counts and leave the sum.
 type reading struct{ counts, sum Access }
 
+var (
+	leaveAll = reading{counts: Leave, sum: Leave}
+	takeSum  = reading{counts: Leave, sum: Take}
+)
+
 // forTotal returns the reading for a Total, given the sum in the base. Only a base can
 // hold a sum that is not finite, and the difference of two such sums would mean nothing.
 func forTotal(base *sumWords, forDeltas bool) reading {
 	if forDeltas || !floatsum.IsFinite(base.load().High) {
-		return reading{sum: Take}
+		return takeSum
 	}
-	return reading{}
+	return leaveAll
 }

@@ -101,11 +101,17 @@ proctype caller(byte me, n; bool fickle, waits_for_the_rest) {
 	byte next, other, moving;
 	if
 	:: atomic { cache_open && cache >= n -> cache = cache - n }
-	:: !queued;
+	:: atomic { pool >= n -> moving = pool };
 		if
-		:: atomic { pool >= n -> pool = pool - n }
-		:: else -> goto wait
-		fi
+		:: queued -> moving = 0; goto wait
+		:: else
+		fi;
+		atomic {
+			if
+			:: pool == moving -> pool = pool - n; moving = 0
+			:: else -> moving = 0; goto wait
+			fi
+		}
 	:: goto wait
 	fi;
 	goto hold;

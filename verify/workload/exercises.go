@@ -4,10 +4,13 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/export"
+	"github.com/atomiccounter/atomiccounter/internal/tally"
 	"github.com/atomiccounter/atomiccounter/mutex"
 	"github.com/atomiccounter/atomiccounter/queue"
 	"github.com/atomiccounter/atomiccounter/stack"
@@ -31,7 +34,7 @@ func newExercises() []exercise {
 			must(s.Sum == 2*float64(s.Count) && s.Buckets[1] == s.Count, "a snapshot does not add up")
 			return int64(s.Count)
 		}},
-		exerciseLocal(), exerciseSketch(), exerciseVec(),
+		exerciseLocal(), exerciseSketch(), exerciseWindow(), exerciseVec(),
 		exerciseExtremes(), exerciseInFlight(), exerciseQuota(), exerciseMap(),
 		exerciseStack(), exerciseQueue(), exerciseMutex(), exerciseRWMutex(), exerciseAcquire(),
 	}
@@ -64,6 +67,23 @@ func exerciseSketch() exercise {
 		}
 		must(math.Abs(sum-snapshot.Sum) <= 1e-12*sum, "a sketch does not add up")
 		return int64(snapshot.Count)
+	}}
+}
+
+// The span is so short that the timer keeps stopping, and the window keeps cooling. Only its
+// running total can be checked.
+func exerciseWindow() exercise {
+	w := striped.NewWindow(time.Millisecond, 0.5)
+	var mu sync.Mutex
+	var last export.SketchTotal
+	return exercise{"Window", func() { w.Observe(2) }, func() int64 {
+		recent := w.Read()
+		must(recent.Sum == 2*float64(recent.Count), "a window does not add up")
+		mu.Lock()
+		defer mu.Unlock()
+		before := last.Content.Count
+		last = (*tally.Window)(w).Sketch().Total(last, false)
+		return int64(last.Content.Count - before)
 	}}
 }
 

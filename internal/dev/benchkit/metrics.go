@@ -10,7 +10,7 @@ import (
 )
 
 // HotAfter is enough writes to turn any value of a usual size hot.
-const HotAfter = 10_000
+const HotAfter = 150_000
 
 // AtomicAdd adds 1 to one atomic word.
 var AtomicAdd = Entrant{"atomic", "atomic.Int64", func() Run {

@@ -39,6 +39,7 @@ func pairs() map[string]pair {
 		peak     striped.Max
 		next     int64
 		sketch   striped.Sketch
+		window   striped.Window
 		keyed    striped.Map[int]
 		values   stack.Stack[int]
 		held     mutex.Mutex
@@ -57,6 +58,7 @@ func pairs() map[string]pair {
 	ctx := context.Background()
 
 	keyed.Add(0, 1)
+	window.Observe(1)
 	held.Lock()
 	read.RLock()
 	written.Lock()
@@ -70,6 +72,7 @@ func pairs() map[string]pair {
 		"Max":       {first: func() { next++; peak.Observe(next) }, second: func() { peak.Drain() }},
 		"Histogram": {first: func() { histogram.Observe(1) }, second: func() { histogram.Observe(1); histogram.Drain() }},
 		"Sketch":    {first: func() { sketch.Observe(1) }, second: func() { sketch.Observe(1); sketch.Drain() }},
+		"Window":    {first: func() { window.Observe(1) }, second: func() { window.Observe(1); window.Read() }},
 		"Approx":    {first: func() { approx.Add(1) }, second: func() { approx.Add(approx.ReadApprox()) }},
 		"Map":       {first: func() { keyed.Add(0, 1) }, second: func() { keyed.Add(0, keyed.Read(0)) }},
 

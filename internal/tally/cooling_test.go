@@ -1,0 +1,236 @@
+package tally
+
+import (
+	"math"
+	"runtime"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/atomiccounter/atomiccounter/internal/buckets"
+	"github.com/atomiccounter/atomiccounter/internal/cell"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
+)
+
+func TestMain(m *testing.M) {
+	cell.SetRowSize(128)
+	m.Run()
+}
+
+// A subject is a value that can cool. Each write observes 2.
+type subject struct {
+	write      func()
+	read       func(Access) (count uint64, sum float64)
+	heat, cool func()
+	hasCells   func() bool
+}
+
+func subjectOf[T any, P cell.Latched[T]](cells *cell.Set[T], extra int, value cell.Folder[T], write func(), read func(Access) (uint64, float64)) subject {
+	return subject{
+		write: write,
+		read:  read,
+		heat:  func() { cells.Grow(extra) },
+		cool:  func() { cell.Cool[T, P](cells, value) },
+		hasCells: func() bool {
+			for range cells.All() {
+				return true
+			}
+			return false
+		},
+	}
+}
+
+var subjects = map[string]func() subject{
+	"Sum": func() subject {
+		s := new(Sum)
+		return subjectOf(&s.cells, 0, s, func() { s.Add(2) }, func(how Access) (uint64, float64) {
+			sum := s.Read()
+			if how == Take {
+				sum = s.Swap(0)
+			}
+			return uint64(sum / 2), sum
+		})
+	},
+	"Histogram": func() subject {
+		h := new(Histogram)
+		h.Init(buckets.NewLocator([]float64{1, 3}))
+		return subjectOf(&h.cells, 3, h, func() { h.Observe(2, 2, 1) }, func(how Access) (uint64, float64) {
+			content := h.Collect(how)
+			return content.Buckets[1], content.Sum
+		})
+	},
+	"Sketch": func() subject {
+		s := new(Sketch)
+		s.Init(0)
+		return subjectOf(&s.cells, s.layout().words(), s, func() { s.Observe(2, 2, 1) }, func(how Access) (uint64, float64) {
+			content := s.Collect(how)
+			if content.Check() != nil {
+				return content.Count, math.NaN()
+			}
+			return content.Count, content.Sum
+		})
+	},
+}
+
+// Values turn hot and cool some thousands of times, beside writes, reads and drains. Now and
+// then one turns hot again before its cooling has ended, or GOMAXPROCS rises.
+func TestNothingIsLostInCooling(t *testing.T) {
+	const values, rounds = 40, 60
+	for name, create := range subjects {
+		t.Run(name, func(t *testing.T) {
+			testkit.SetProcs(t, 2)
+			all := make([]subject, values)
+			for i := range all {
+				all[i] = create()
+			}
+			var current atomic.Int32
+			var written, taken atomic.Uint64
+			check := func(s subject, how Access) {
+				count, sum := s.read(how)
+				if sum != 2*float64(count) {
+					t.Errorf("a reading has count %d and sum %v", count, sum)
+				}
+				if how == Take {
+					taken.Add(count)
+				}
+			}
+			stopWriting := testkit.InBackground(func() {
+				const batch = 20
+				for range batch {
+					all[current.Load()].write()
+				}
+				written.Add(batch)
+			})
+
+			for round := range rounds {
+				if round == rounds*3/4 {
+					runtime.GOMAXPROCS(3)
+				}
+				for i, s := range all {
+					s.heat()
+					current.Store(int32(i))
+					for before, spins := written.Load(), 0; written.Load() < before+40 && spins < 10_000; spins++ {
+					}
+					s.write()
+					written.Add(1)
+					s.cool()
+					check(s, Access(i%3 == 0))
+					if i%8 == 0 {
+						s.heat()
+						s.cool()
+					}
+				}
+				runtime.GC()
+				check(all[values-1], Leave)
+			}
+			stopWriting()
+
+			for _, s := range all {
+				check(s, Take)
+			}
+			testkit.Equal(t, "writes taken", taken.Load(), written.Load())
+		})
+	}
+}
+
+func (s subject) awaitCold(t *testing.T) {
+	testkit.Eventually(t, "the cells have gone", func() bool {
+		runtime.GC()
+		return !s.hasCells()
+	})
+}
+
+func TestCoolingChangesNoReading(t *testing.T) {
+	for _, create := range subjects {
+		s := create()
+		for range 3 {
+			s.heat()
+			s.write()
+			s.write()
+			s.read(Take)
+			for range 5 {
+				s.write()
+			}
+			s.cool()
+			s.write()
+			s.awaitCold(t)
+			count, sum := s.read(Take)
+			testkit.Equal(t, "the count", count, 6)
+			testkit.Equal(t, "the sum", sum, 12)
+		}
+	}
+}
+
+func TestCoolingKeepsTheExtremes(t *testing.T) {
+	var s Sketch
+	s.cells.Grow(s.layout().words())
+	for _, v := range []float64{1.5, 1.25, 1.75} { // the first claims a slot, and the rest stay in it
+		s.Observe(v, v, 1)
+	}
+	cell.Cool(&s.cells, &s)
+	subjectOf(&s.cells, 0, &s, nil, nil).awaitCold(t)
+	content := s.Collect(Leave)
+	testkit.Equal(t, "the extremes", [2]float64{content.Min, content.Max}, [2]float64{1.25, 1.75})
+}
+
+// The cleanup of the first cooling must leave alone the cells that are in use again.
+func TestValueThatTurnsHotAgainKeepsItsCells(t *testing.T) {
+	var s Sum
+	s.cells.Grow(0)
+	cell.Cool(&s.cells, &s)
+	writes := 0
+	for ; s.cells.Tallest() == nil; writes++ {
+		s.Add(1)
+	}
+	for range 5 {
+		runtime.GC()
+		runtime.Gosched()
+	}
+	testkit.Equal(t, "it has cells", s.cells.Tallest() != nil, true)
+	testkit.Equal(t, "Read", s.Read(), float64(writes))
+}
+
+// A writer can load the column, and then be set aside until after the cooling.
+func TestLateWriterFindsItsCellMarked(t *testing.T) {
+	var s Sum
+	s.cells.Grow(0)
+	column := s.cells.Tallest()
+	cell.Cool(&s.cells, &s)
+	s.Add(1)
+	subjectOf(&s.cells, 0, &s, nil, nil).awaitCold(t)
+	for p := range column.Rows() {
+		testkit.Equal(t, "the cell is marked", column.Find(p).Marked(), true)
+	}
+}
+
+// This write found the timer active, and a tick missed its value.
+func TestLateWriteGetsAnotherTick(t *testing.T) {
+	var w Window
+	w.Init(time.Hour, 0)
+	w.timer.Store(active)
+	w.tick()
+	testkit.Equal(t, "the timer", w.timer.Load(), quiet)
+	w.tick()
+	testkit.Equal(t, "the timer after a tick with no write", w.timer.Load(), stopped)
+}
+
+// No table that is copied under the lock is large, and the chain of large ones loses nothing.
+func TestManyBucketsAreNeverCopiedUnderTheLock(t *testing.T) {
+	const keys = 40_000
+	var s Sketch
+	s.Init(buckets.FinestScale)
+	for round := uint64(1); round <= 3; round++ {
+		for index := range keys {
+			v := buckets.Bound(index, buckets.FinestScale)
+			s.observeInBase(v, v, 1)
+		}
+		testkit.Equal(t, "a full table was kept, and not copied", s.counts.Load().older != nil, true)
+		total := s.Total(Total[buckets.Sketch]{}, false)
+		testkit.Equal(t, "the read detached the tables", s.counts.Load(), nil)
+		testkit.Equal(t, "buckets", len(total.Content.Positive), keys)
+		testkit.Equal(t, "the last count", total.Content.Positive[keys-1].Count, round)
+		testkit.NoAllocs(t, "an idle Total", func() { s.Total(total, false) })
+	}
+	testkit.Equal(t, "Take", s.Collect(Take).Count, 3*keys)
+	testkit.Equal(t, "what is left", s.Collect(Leave).Count, 0)
+}

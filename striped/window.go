@@ -1,0 +1,35 @@
+package striped
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/atomiccounter/atomiccounter/internal/tally"
+)
+
+// A Window is a [Sketch] of recent observations only, for questions such as "what was the
+// p99 over the last minute?". The zero value spans one minute, and is within 1.1%.
+//
+// It runs a timer from a write until a little over a span after the last. So a Window that is
+// first written in a testing/synctest bubble must stay in that bubble.
+type Window tally.Window
+
+// NewWindow returns an empty window of the given span, with a relative error as for
+// [NewSketch]. It panics if span is not positive, and where NewSketch would.
+func NewWindow(span time.Duration, relativeError float64) *Window {
+	if span <= 0 {
+		panic(fmt.Sprintf("striped: NewWindow: span is %v, want more than 0", span))
+	}
+	w := new(tally.Window)
+	w.Init(span, scaleFor("NewWindow", relativeError))
+	return (*Window)(w)
+}
+
+// Observe records v, and reads no clock. NaN and infinities are only counted, apart from
+// the rest.
+func (w *Window) Observe(v float64) { (*tally.Window)(w).Observe(v) }
+
+// Read returns every observation of the last span, and none that is older than 1.2 spans,
+// short of a timer's delay. As after a Sketch's Drain, an extreme that raced the timer is only
+// known to be in the right bucket.
+func (w *Window) Read() SketchSnapshot { return snapshotOf((*tally.Window)(w).Read()) }
