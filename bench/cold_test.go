@@ -88,7 +88,7 @@ func longestStop(work func()) float64 {
 	return 0
 }
 
-func BenchmarkWorldStop(b *testing.B) {
+func BenchmarkLongestWorldStop(b *testing.B) {
 	const million = 1 << 20
 	at := func(row string, work func()) {
 		runUntiered(b, row+"/impl=ours", func(b *testing.B) {

@@ -74,7 +74,9 @@ func BenchmarkWindow(b *testing.B) {
 // Each window has ten values: all at once, or spread over its slices.
 func BenchmarkWindowBytes(b *testing.B) {
 	const span = 600 * time.Millisecond
+	var kept []any // or the first row's memory would be freed during the second
 	for row, gap := range map[string]time.Duration{"at-once": 0, "spread": span / 11} {
+		time.Sleep(time.Duration(len(kept)) * 2 * span) // for the same reason
 		footprint(b, 128, row+"/impl=ours", 5000, func(n int) any {
 			windows := many(n, func() *striped.Window { return striped.NewWindow(span, 0.011) })
 			for range 10 {
@@ -83,6 +85,7 @@ func BenchmarkWindowBytes(b *testing.B) {
 				}
 				time.Sleep(gap)
 			}
+			kept = append(kept, windows)
 			return windows
 		})
 	}

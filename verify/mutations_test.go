@@ -95,7 +95,7 @@ var mutations = []mutation{
 	{"cooling marks no cell", "internal/cell/cool.go", "P(c).latch().Mark()", "_ = c", "LateWriter ./internal/tally"},
 	{"a stale cooling drops the cells", "internal/cell/cool.go", "s.growth.Load() == cooling && s.grown.Load() == c.columns", "true", "HotAgainKeeps ./internal/tally"},
 	{"a busy value cools", "internal/cell/cool.go", "> allowed", "> 1e9*allowed", "GivesItsCellsBack ./striped"},
-	{"a cooled Sketch forgets its Drain", "internal/tally/sketch_read.go", "counts = append(counts, s.history.corrections...)\n\t\ts.history.corrections = nil", "s.history.corrections = nil", "ChangesNoReading"},
+	{"a cooled Sketch forgets its Drain", "internal/tally/sketch_read.go", "counts = buckets.Concat(0, counts, s.history.corrections)", "", "ChangesNoReading"},
 	{"a large table is copied", "internal/tally/sketch_counts.go", "c == nil || len(c.slots) <= maxSmallSlots", "true", "NeverCopied"},
 	{"a Window's timer stops while it is active", "internal/tally/window.go", "w.timer.CompareAndSwap(quiet, stopped)", "w.timer.Swap(stopped) < 9", "LateWrite"},
 	{"rows ignore the line size", "cacheline.go", "cell.SetRowSize(lineSize * linesPerRow)", "_ = cell.SetRowSize", "LaysOutTheRows"},

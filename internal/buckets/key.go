@@ -30,6 +30,23 @@ func SumByIndex(list []Bucket) []Bucket {
 	return slices.DeleteFunc(summed, func(b Bucket) bool { return b.Count == 0 })
 }
 
+// Concat returns the lists joined, in a new slice with room for more buckets beside them. It
+// copies in a loop, because append's copy cannot be preempted: for a million buckets, that
+// would delay a world stop for many milliseconds.
+func Concat(more int, lists ...[]Bucket) []Bucket {
+	for _, list := range lists {
+		more += len(list)
+	}
+	joined := make([]Bucket, 0, more)
+	for _, list := range lists {
+		//lint:ignore S1011 see above.
+		for _, bucket := range list {
+			joined = append(joined, bucket)
+		}
+	}
+	return joined
+}
+
 // Negate negates each count in list, in place.
 func Negate(list []Bucket) []Bucket {
 	for i := range list {
@@ -42,19 +59,25 @@ func Negate(list []Bucket) []Bucket {
 // have each index once, in rising order. Unless more has an index that total lacks, the time
 // hardly depends on the length of total.
 func AddTo(total, more []Bucket) []Bucket {
-	var missing []Bucket
+	missing := 0
 	for _, bucket := range more {
 		if i, found := slices.BinarySearchFunc(total, bucket, byIndex); found {
 			total[i].Count += bucket.Count
 		} else {
-			missing = append(missing, bucket)
+			missing++
 		}
 	}
-	if len(missing) > 0 {
-		total = slices.Concat(total, missing) // append would leave room to spare, in a list that lasts
-		slices.SortFunc(total, byIndex)
+	if missing == 0 {
+		return total
 	}
-	return total
+	larger := Concat(missing, total)
+	for _, bucket := range more {
+		if _, found := slices.BinarySearchFunc(total, bucket, byIndex); !found {
+			larger = append(larger, bucket)
+		}
+	}
+	slices.SortFunc(larger, byIndex)
+	return larger
 }
 
 // A key numbers all of a sketch's counts in one range, so that one table or one list of

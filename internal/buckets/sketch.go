@@ -47,6 +47,13 @@ func (s Sketch) Quantile(q float64) float64 {
 // the coarsest scale of the parts that have buckets, or if none has, the finest of all.
 func MergeSketches(parts ...Sketch) Sketch {
 	merged := Sketch{Scale: mergedScale(parts)}
+	var positive, negative int
+	for _, part := range parts {
+		positive += len(part.Positive)
+		negative += len(part.Negative)
+	}
+	merged.Positive = slices.Grow(merged.Positive, positive)
+	merged.Negative = slices.Grow(merged.Negative, negative)
 	for _, part := range parts {
 		merged.addTotals(part)
 		merged.Positive = appendCoarser(merged.Positive, part.Positive, part.Scale-merged.Scale)
@@ -85,7 +92,7 @@ func (s *Sketch) addTotals(other Sketch) {
 // zero, or an earlier state of the same sketch. An extreme is exact only if it is that of s.
 func (s Sketch) Since(earlier Sketch) Sketch {
 	minus := func(now, before []Bucket) []Bucket {
-		return SumByIndex(append(Negate(slices.Clone(before)), now...))
+		return SumByIndex(Concat(0, Negate(Concat(0, before)), now))
 	}
 	rise := Sketch{
 		Count: s.Count - earlier.Count, Zero: s.Zero - earlier.Zero, NonFinite: s.NonFinite - earlier.NonFinite, Scale: s.Scale,

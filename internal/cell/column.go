@@ -44,12 +44,13 @@ const RowsOffset = unsafe.Offsetof(Column[struct{}]{}.rows)
 //
 // Without a cell it goes to the base, and calls [Set.Warm]. These lines cannot be
 // methods: with the call for the P in them, they would be too large to inline.
-// Tallest comes first, so that a nil receiver faults before the caller is pinned.
+// Tallest comes first, so that a nil receiver faults before the caller is pinned. A write
+// may also test Tallest for nil, and so spare a cold value the pinning.
 func (c *Column[T]) Find(p int) *T {
-	if c == nil || uint32(p) >= c.rows {
-		return nil
+	if c != nil && uint32(p) < c.rows {
+		return (*T)(unsafe.Add(unsafe.Pointer(c), uintptr(p+1)*uintptr(c.stride)))
 	}
-	return (*T)(unsafe.Add(unsafe.Pointer(c), uintptr(p+1)*uintptr(c.stride)))
+	return nil
 }
 
 // Rows returns the number of cells in c, which may be nil.

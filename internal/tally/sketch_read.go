@@ -19,6 +19,19 @@ type sketchHistory struct {
 	corrections []buckets.Bucket
 }
 
+// adopt adds a chain of tables, which may be nil, to the corrections.
+func (h *sketchHistory) adopt(detached *sparseCounts) {
+	if detached == nil {
+		return
+	}
+	keys := 0
+	for table := detached; table != nil; table = table.older {
+		keys += table.len()
+	}
+	all := slices.AppendSeq(buckets.Concat(keys, h.corrections), detached.all)
+	h.corrections = buckets.Concat(0, buckets.SumByIndex(all))
+}
+
 // Collect returns what has been observed since the last Take, in new slices.
 func (s *Sketch) Collect(how Access) buckets.Sketch {
 	s.readers.Lock()
@@ -74,17 +87,20 @@ func (s *Sketch) read(r reading) (content buckets.Sketch, running floatsum.Runni
 	copied := sketchCopy{layout: s.layout()}
 	s.copy(&copied, r)
 	inCells := copied.cellCounts()
-	counts := append(copied.base, inCells...)
-	if s.history == nil && (r.sum == Take && len(counts) > 0 || copied.detached != nil) {
+	anyCounts := len(copied.base)+len(inCells) > 0
+	if s.history == nil && (r.sum == Take && anyCounts || copied.detached != nil) {
 		s.history = &sketchHistory{taken: buckets.Sketch{Scale: s.layout().scale()}}
 	}
 	var sums *sumHistory
+	var corrections []buckets.Bucket
 	if s.history != nil {
+		s.history.adopt(copied.detached)
 		sums = &s.history.sum
-		if copied.detached != nil {
-			s.history.corrections = slices.Clone(buckets.SumByIndex(slices.AppendSeq(s.history.corrections, copied.detached.all)))
-		}
-		counts = append(counts, s.history.corrections...)
+		corrections = s.history.corrections
+	}
+	counts := copied.base
+	if len(inCells)+len(corrections) > 0 {
+		counts = buckets.Concat(0, copied.base, inCells, corrections)
 	}
 
 	content = buckets.FromKeys(buckets.SumByIndex(counts), s.layout().scale())
@@ -112,7 +128,7 @@ func (s *Sketch) Fold(c cell.Cooling[sketchCell]) {
 	}
 	counts := copied.cellCounts()
 	if s.history != nil {
-		counts = append(counts, s.history.corrections...)
+		counts = buckets.Concat(0, counts, s.history.corrections)
 		s.history.corrections = nil
 	}
 	const keysPerHold = 256
