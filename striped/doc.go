@@ -15,7 +15,8 @@
 //   - [Map] counts by key.
 //   - [Vec] holds any of these by key.
 //
-// Every method is safe for concurrent use, and no value may be copied. A read
+// Every method is safe for concurrent use, and no value may be copied. Nor may one
+// that has been written be overwritten, since a cleanup or a timer may still use it. A read
 // includes every write that happens before it, and any concurrent write whole
 // or not at all. Read leaves a value in place; Swap, Drain and Delete take it,
 // and a write that they miss stays for the next.

@@ -11,7 +11,7 @@ import (
 // p99 over the last minute?". The zero value spans one minute, and is within 1.1%.
 //
 // It runs a timer from a write until a little over a span after the last. So a Window that is
-// first written in a testing/synctest bubble must stay in that bubble.
+// used in a testing/synctest bubble must be used only in that bubble.
 type Window tally.Window
 
 // NewWindow returns an empty window of the given span, with a relative error as for
@@ -30,6 +30,6 @@ func NewWindow(span time.Duration, relativeError float64) *Window {
 func (w *Window) Observe(v float64) { (*tally.Window)(w).Observe(v) }
 
 // Read returns every observation of the last span, and none that is older than 1.2 spans,
-// short of a timer's delay. As after a Sketch's Drain, an extreme that raced the timer is only
+// short of a timer's delay, which can be 1 ms at any span. As after a Sketch's Drain, an extreme that raced the timer is only
 // known to be in the right bucket.
 func (w *Window) Read() SketchSnapshot { return snapshotOf((*tally.Window)(w).Read()) }

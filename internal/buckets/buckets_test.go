@@ -102,3 +102,20 @@ func TestUnpackUndoesPack(t *testing.T) {
 	s.NonFinite = math.MaxUint64
 	same(t, "the sketch", Unpack(s.Pack(), 8), s)
 }
+
+func TestGrainMatchesCoarsen(t *testing.T) {
+	values := []float64{-300, -0.001, 0, 0.002, 0.3, 1, 1.1, 7, 5e-324, math.MaxFloat64}
+	for steps := range int32(13) {
+		g := Grain{Steps: steps}
+		var counts []Bucket
+		for _, v := range values {
+			counts = append(counts, Bucket{g.Apply(Grain{Steps: steps / 2}.Apply(KeyOf(v, 8))), 1})
+		}
+		got := FromKeys(SumByIndex(counts), 8)
+		g.Lower(&got)
+		got.SetExtremes(-300, math.MaxFloat64)
+		same(t, "the sketch", got, sketchOf(8, values...).Coarsen(8-int(steps)))
+	}
+	widened := Grain{Steps: 8}.WithZeroUpTo(-1)
+	same(t, "the keys of 0.5, -0.5 and 0.6", []int{widened.Apply(KeyOf(0.5, 8)), widened.Apply(KeyOf(-0.5, 8)), widened.Apply(KeyOf(0.6, 8))}, []int{ZeroKey, ZeroKey, KeyOf(1, 8)})
+}

@@ -18,9 +18,7 @@ var rowSize int
 // not run beside any other call.
 func SetRowSize(size int) {
 	rowSize = size
-	for i := range shelves {
-		shelves[i].open = chunk{}
-	}
+	clear(shelves[:])
 }
 
 // A chunk is the allocator's view of a chunk: what is left of it.
@@ -38,8 +36,11 @@ type shelf struct {
 }
 
 // There are several shelves so that Ps seldom meet, and only a few so that little
-// lies unused.
-var shelves [8]shelf
+// lies unused. Wide columns have shelves of their own: their values can cool, and a
+// neighbour that cannot would keep the chunk alive.
+var shelves [2][8]shelf
+
+const widestNarrow = 4 // words
 
 // newColumn returns the header of a zeroed column, at least rows tall and words wide.
 func newColumn(words, rows int) unsafe.Pointer {
@@ -50,7 +51,11 @@ func newColumn(words, rows int) unsafe.Pointer {
 		own := newChunk(words, rows)
 		return own.cut(words)
 	}
-	shelf := &shelves[rt.ProcID()%len(shelves)]
+	rack := &shelves[0]
+	if words > widestNarrow {
+		rack = &shelves[1]
+	}
+	shelf := &rack[rt.ProcID()%len(rack)]
 	column := shelf.cut(words, rows)
 	if column == nil {
 		fresh := newChunk(words, rows)

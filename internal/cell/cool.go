@@ -73,9 +73,12 @@ func Review[T any, P Latched[T]](s *Set[T], extra int, value Folder[T]) {
 	last := (*checkpoint)(unsafe.Pointer(column))
 	now := Clock()
 	elapsed := now - time.Duration(last.time.Load())
-	allowed := max(elapsed, quietTime).Seconds() * float64(hotRate(wordsIn[T](extra), column.Rows())) / hysteresis
+	procs := min(column.Rows(), int(lastProcs.count.Load())) // GOMAXPROCS may have fallen
+	quietRate := float64(hotRate(wordsIn[T](extra), max(1, procs))) / hysteresis
+	allowed := quietRate * max(elapsed, quietTime).Seconds()
+	otherClock := elapsed < 0 // the checkpoint is from outside this bubble
 	switch {
-	case last.time.Load() == 0 || elapsed < 0 || float64(writes-last.writes.Load()) > allowed:
+	case last.time.Load() == 0 || otherClock || float64(writes-last.writes.Load()) > allowed:
 		last.time.Store(uint64(now))
 		last.writes.Store(writes)
 	case elapsed >= quietTime:
@@ -99,7 +102,8 @@ func Cool[T any, P Latched[T]](s *Set[T], value Folder[T]) {
 	}
 }
 
-// withdraw is step 1. It returns a new list of the columns, or nil if the set is not idle.
+// withdraw is step 1. It returns the list of columns, or nil if the set is not idle. The list's
+// first link is new, and its address is what tells this cooling from any later one.
 //
 //go:norace
 func withdraw[T any, P Latched[T]](s *Set[T]) *link[T] {

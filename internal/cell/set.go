@@ -20,7 +20,7 @@ import (
 type Set[T any] struct {
 	// Both are written under the lock, grown first. A reader that loads tallest
 	// and then finds grown nil therefore holds the only column. A value that can
-	// cool reads its cells under the lock.
+	// cool takes the lock to read what its cells hold.
 	tallest atomic.Pointer[Column[T]]
 	grown   atomic.Pointer[link[T]] // every column, tallest first, if there are two or the set has cooled
 

@@ -59,10 +59,28 @@ var subjects = map[string]func() subject{
 			return content.Buckets[1], content.Sum
 		})
 	},
+	"Native": func() subject {
+		n := new(Native)
+		n.Init(0, 3, 0, nil)
+		var content NativeContent
+		var taken uint64
+		return subjectOf(&n.sketch.cells, n.sketch.extraWords(), &n.sketch, func() { n.Observe(2, 2, 1) }, func(how Access) (uint64, float64) {
+			n.Coarsen(buckets.Grain{Steps: 1})
+			n.Read(&content)
+			if content.Classic[1] != content.Count {
+				return content.Count, math.NaN()
+			}
+			count, sum := content.Count-taken, content.Sum-2*float64(taken)
+			if how == Take { // Reset returns nothing, so this stands in for it
+				taken = content.Count
+			}
+			return count, sum
+		})
+	},
 	"Sketch": func() subject {
 		s := new(Sketch)
 		s.Init(0)
-		return subjectOf(&s.cells, s.layout().words(), s, func() { s.Observe(2, 2, 1) }, func(how Access) (uint64, float64) {
+		return subjectOf(&s.cells, s.layout().words(), s, func() { s.Observe(2, 2, 1, 0) }, func(how Access) (uint64, float64) {
 			content := s.Collect(how)
 			if content.Check() != nil {
 				return content.Count, math.NaN()
@@ -165,7 +183,7 @@ func TestCoolingKeepsTheExtremes(t *testing.T) {
 	var s Sketch
 	s.cells.Grow(s.layout().words())
 	for _, v := range []float64{1.5, 1.25, 1.75} { // the first claims a slot, and the rest stay in it
-		s.Observe(v, v, 1)
+		s.Observe(v, v, 1, 0)
 	}
 	cell.Cool(&s.cells, &s)
 	subjectOf(&s.cells, 0, &s, nil, nil).awaitCold(t)
@@ -222,7 +240,7 @@ func TestManyBucketsAreNeverCopiedUnderTheLock(t *testing.T) {
 	for round := uint64(1); round <= 3; round++ {
 		for index := range keys {
 			v := buckets.Bound(index, buckets.FinestScale)
-			s.observeInBase(v, v, 1)
+			s.observeInBase(v, v, 1, 0)
 		}
 		testkit.Equal(t, "a full table was kept, and not copied", s.counts.Load().older != nil, true)
 		total := s.Total(Total[buckets.Sketch]{}, false)
