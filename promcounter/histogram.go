@@ -38,9 +38,9 @@ func checkNoBucketLabel(opts prometheus.HistogramOpts, labels []string) error {
 	return nil
 }
 
-var classicOutput = output[export.HistogramTotal]{write: func(s export.HistogramTotal, out *dto.Metric) error {
-	out.Histogram = encode.Classic(s.Content)
-	return nil
+var classicOutput = output[export.HistogramTotal]{write: func(s export.HistogramTotal, out *dto.Metric) {
+	h := encode.Histogram{Count: s.Content.Count, Sum: s.Content.Sum, Bounds: slices.Clone(s.Content.Bounds), Buckets: s.Content.Buckets}
+	out.Histogram = h.Message()
 }}
 
 // Sketch exports s as a native histogram. The text formats have no such thing, and
@@ -72,8 +72,9 @@ func nativeOutput(opts prometheus.HistogramOpts) output[export.SketchTotal] {
 	if opts.NativeHistogramBucketFactor > 1 {
 		finest = encode.SchemaFor(opts.NativeHistogramBucketFactor)
 	}
-	return output[export.SketchTotal]{write: func(s export.SketchTotal, out *dto.Metric) (err error) {
-		out.Histogram, err = encode.Native(encode.Fit(s.Content.Coarsen(finest), maxBuckets), 0)
-		return err
+	return output[export.SketchTotal]{write: func(s export.SketchTotal, out *dto.Metric) {
+		fitted := encode.Fit(s.Content.Coarsen(finest), maxBuckets)
+		h := encode.Histogram{Count: fitted.Count, Sum: fitted.Sum, IsNative: true, Native: fitted}
+		out.Histogram = h.Message()
 	}}
 }

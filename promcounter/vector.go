@@ -11,26 +11,25 @@ import (
 // An output is one family that a metric with readings of type V gives.
 type output[V any] struct {
 	suffix string
-	write  func(value V, out *dto.Metric) error
+	write  func(value V, out *dto.Metric)
 }
 
 func numberOutput[N export.Number](f family) output[N] {
-	return output[N]{write: func(n N, out *dto.Metric) error {
+	return output[N]{write: func(n N, out *dto.Metric) {
 		value := float64(n)
 		if f.kind == prometheus.CounterValue {
 			out.Counter = &dto.Counter{Value: &value}
 		} else {
 			out.Gauge = &dto.Gauge{Value: &value}
 		}
-		return nil
 	}}
 }
 
 func quotaOutputs(f family) []output[export.QuotaState] {
 	write := numberOutput[int64](f).write
 	return []output[export.QuotaState]{
-		{"_used", func(s export.QuotaState, out *dto.Metric) error { return write(s.Used, out) }},
-		{"_limit", func(s export.QuotaState, out *dto.Metric) error { return write(s.Limit, out) }},
+		{"_used", func(s export.QuotaState, out *dto.Metric) { write(s.Used, out) }},
+		{"_limit", func(s export.QuotaState, out *dto.Metric) { write(s.Limit, out) }},
 	}
 }
 
@@ -82,5 +81,6 @@ func (s *sample[V]) Desc() *prometheus.Desc { return s.vector.desc }
 
 func (s *sample[V]) Write(out *dto.Metric) error {
 	out.Label = s.vector.layout.Pairs(s.row.labelValues)
-	return s.vector.write(s.row.value, out)
+	s.vector.write(s.row.value, out)
+	return nil
 }

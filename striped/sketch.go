@@ -34,7 +34,7 @@ func scaleFor(function string, relativeError float64) int {
 }
 
 // Observe records v. NaN and infinities are only counted, apart from the rest.
-func (s *Sketch) Observe(v float64) { (*tally.Sketch)(s).Observe(v, v, 1) }
+func (s *Sketch) Observe(v float64) { (*tally.Sketch)(s).Observe(v, v, 1, 0) }
 
 // ObserveN records v, n times.
 func (s *Sketch) ObserveN(v float64, n uint64) { (*tally.Sketch)(s).ObserveN(v, n) }

@@ -143,7 +143,7 @@ var mutations = []mutation{
 	{"Map never shrinks", "internal/index/index.go", "8*slotsFor(s.live+1) < len(*current.Load())", "false", "ReturnTheirMemory ./striped"},
 
 	{"a lane may overflow", "internal/tally/sketch.go", " && (word.Own()+n*unit)&laneGuards == 0", "", "SketchMatchesModel ./striped"},
-	{"an eviction drops its counts", "internal/tally/sketch_cell.go", "base.add(layout.keyOf(octave, lane), count)", "_ = octave", "QuantilesAreWithin ./striped"},
+	{"an eviction drops its counts", "internal/tally/sketch_cell.go", "s.addCount(layout.keyOf(octave, lane), count)", "_ = octave", "QuantilesAreWithin ./striped"},
 	{"a Sketch forgets what was drained", "internal/tally/sketch_read.go", "s.history.corrections = buckets.Negate(inCells)", "", "SketchSnapshotsAreConsistent ./striped"},
 	{"a Sketch's readers overlap", "internal/tally/sketch_read.go", "s.readers.Lock()\n\tdefer s.endRead()", "", "SketchSnapshotsAreConsistent ./striped"},
 	{"drained extremes stay", "internal/tally/sketch_cell.go", "c.extremes.clear()", "", "QuantilesAreWithin ./striped"},

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/atomiccounter/atomiccounter/internal/rt"
@@ -17,6 +18,7 @@ import (
 type Plan struct {
 	fields []field
 	seed   maphash.Seed // for long strings
+	fixed  uint64       // the sum for the strings that Fix has taken out
 }
 
 // A field is a string in a key, or 1, 2, 4 or 8 bytes that are compared as they are.
@@ -40,15 +42,23 @@ func PlanForStrings(n int) *Plan {
 	return p
 }
 
-// A Hash is a key that an [Index] need not hash again. It must come from HashStrings.
-type Hash uint64
-
 // HashStrings hashes a list of the length that the plan was made for.
-func (p *Plan) HashStrings(list []string) Hash {
+func (p *Plan) HashStrings(list []string) uint64 {
 	if len(list) != len(p.fields) {
 		panic("index: the list does not fit the plan")
 	}
-	return Hash(p.hash(unsafe.Pointer(unsafe.SliceData(list))))
+	return spread(p.sum(unsafe.Pointer(unsafe.SliceData(list))))
+}
+
+// Fix returns the plan for lists that lack string i. It hashes such a list as p hashes the
+// same list with text in that place. p must be a plan for strings.
+func (p *Plan) Fix(i int, text string) *Plan {
+	alone := Plan{fields: []field{{secrets: p.fields[i].secrets}}, seed: p.seed, fixed: p.fixed}
+	rest := &Plan{fields: slices.Delete(slices.Clone(p.fields), i, i+1), seed: p.seed, fixed: alone.sum(unsafe.Pointer(&text))}
+	for at := range rest.fields {
+		rest.fields[at].offset = uintptr(at) * unsafe.Sizeof("")
+	}
+	return rest
 }
 
 // Past this many fields, maphash is no slower.
@@ -57,7 +67,7 @@ const maxFields = 8
 // planFor returns false for a type that needs hashAny.
 func planFor(t reflect.Type) (Plan, bool) {
 	fields, ok := appendFields(nil, t, 0)
-	return Plan{fields, maphash.MakeSeed()}, ok
+	return Plan{fields: fields, seed: maphash.MakeSeed()}, ok
 }
 
 // appendFields lists the parts of a value of type t, leaving out padding and blank
@@ -89,8 +99,9 @@ func appendFields(fields []field, t reflect.Type, offset uintptr) (_ []field, ok
 // nonZero is set in every hash, and chooses neither shard nor slot.
 const nonZero = 1 << (63 - shardBits)
 
-func (p *Plan) hash(key unsafe.Pointer) uint64 {
-	var sum uint64
+// sum returns what spread makes into the key's hash.
+func (p *Plan) sum(key unsafe.Pointer) uint64 {
+	sum := p.fixed
 	for i := range p.fields {
 		f := &p.fields[i]
 		at := unsafe.Add(key, f.offset)
@@ -129,7 +140,7 @@ func (p *Plan) hash(key unsafe.Pointer) uint64 {
 		}
 		sum += fold(x^f.secrets[0], y^f.secrets[1])
 	}
-	return spread(sum)
+	return sum
 }
 
 // hashAny hashes a key of a type that has no plan.

@@ -23,7 +23,6 @@ const shardBits = 4
 type store[K comparable, V any] struct {
 	plan      Plan
 	planned   bool                                        // the plan covers the whole key
-	isHash    bool                                        // K is Hash
 	tables    [1 << shardBits]atomic.Pointer[table[K, V]] // each written under its shard's lock
 	tombstone *Entry[K, V]                                // fills a slot that probes must pass; no key has its hash
 
@@ -41,6 +40,12 @@ type Entry[K comparable, V any] struct {
 }
 
 const removed = math.MaxUint64
+
+// Hash returns the hash that e was inserted under.
+func (e *Entry[K, V]) Hash() uint64 { return e.hash }
+
+// Removed reports whether e has been removed.
+func (e *Entry[K, V]) Removed() bool { return e.inserted.Load() == removed }
 
 // A shard is the writers' side of a table.
 type shard struct {
@@ -61,7 +66,6 @@ type Index[K comparable, V any] struct {
 func (l *Index[K, V]) create() *store[K, V] {
 	ix := &store[K, V]{tombstone: new(Entry[K, V])}
 	ix.plan, ix.planned = planFor(reflect.TypeFor[K]())
-	ix.isHash = reflect.TypeFor[K]() == reflect.TypeFor[Hash]()
 	empty := make(table[K, V], 1) // too small for any entry, so never written
 	for i := range ix.tables {
 		ix.tables[i].Store(&empty)
@@ -79,6 +83,17 @@ func (l *Index[K, V]) Len() int {
 	return int(ix.keys.Load())
 }
 
+// Version returns a number that has changed if a key may have come or gone. While one is doing
+// so, it differs from what it will be afterwards.
+func (l *Index[K, V]) Version() (version uint64) {
+	if ix := l.store.Load(); ix != nil {
+		for i := range ix.shards {
+			version += ix.shards[i].version.Load()
+		}
+	}
+	return version
+}
+
 // Find returns key's entry, or nil. It also returns key's hash, unless the index has
 // never had a key.
 //
@@ -89,12 +104,9 @@ func (l *Index[K, V]) Find(key K) (*Entry[K, V], uint64) {
 		return nil, 0
 	}
 	var hash uint64
-	switch {
-	case ix.isHash:
-		hash = *(*uint64)(unsafe.Pointer(&key))
-	case ix.planned:
-		hash = ix.plan.hash(unsafe.Pointer(&key))
-	default:
+	if ix.planned {
+		hash = spread(ix.plan.sum(unsafe.Pointer(&key)))
+	} else {
 		hash = hashAny(ix.plan.seed, key)
 	}
 	t := *ix.tables[shardOf(hash)].Load()
@@ -197,11 +209,19 @@ func (ix *store[K, V]) countKey(maxKeys int64) bool {
 
 // Remove unlinks key's entry and returns it, or nil.
 func (l *Index[K, V]) Remove(key K) *Entry[K, V] {
+	_, hash := l.Find(key)
+	if hash == 0 {
+		return nil
+	}
+	return l.RemoveHashed(hash, key)
+}
+
+// RemoveHashed is Remove for a key whose hash is known.
+func (l *Index[K, V]) RemoveHashed(hash uint64, key K) *Entry[K, V] {
 	ix := l.store.Load()
 	if ix == nil {
 		return nil
 	}
-	_, hash := l.Find(key)
 	s := &ix.shards[shardOf(hash)]
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -24,6 +24,16 @@ func (h *Histogram) Collect(how Access) buckets.Classic {
 	return content
 }
 
+// ReadInto is Collect that leaves everything in place, and allocates nothing. It sets counts,
+// which has an element for each bucket, and returns the sum. Nothing may ever have been taken.
+func (h *Histogram) ReadInto(counts []uint64) float64 {
+	clear(counts)
+	var sum floatsum.Exact
+	h.copy(counts, &sum, leaveAll)
+	cell.Review(&h.cells, len(counts), h)
+	return sum.Rounded()
+}
+
 // Total returns all that h has ever observed. If that is no more than in last, which is
 // zero or an earlier result, it returns last and allocates nothing.
 //
@@ -152,6 +162,9 @@ func (h *Histogram) addCells(counts, scratch []uint64, sum *floatsum.Exact, how 
 
 // Fold is a [cell.Folder]'s.
 func (h *Histogram) Fold(c cell.Cooling[sumCell]) {
+	if h.locator == nil { // the user has overwritten h with its zero value
+		return
+	}
 	base := h.baseCounts()
 	counts := make([]uint64, len(base))
 	scratch := make([]uint64, len(base))

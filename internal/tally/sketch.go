@@ -23,6 +23,8 @@ type Sketch struct {
 
 	finer int8 // the scale, less the default
 
+	native *nativePart // nil unless the sketch is in a Native
+
 	readers sync.Mutex     // guards history, which unlike the base may allocate
 	history *sketchHistory // nil until something is taken
 }
@@ -36,18 +38,21 @@ func (s *Sketch) layout() sketchLayout { return sketchLayout(s.finer + defaultSc
 func (s *Sketch) ObserveN(v float64, n uint64) {
 	sum := v * float64(n)
 	if n > maxLane {
-		s.observeInBase(v, sum, n)
+		s.observeInBase(v, sum, n, 0)
 	} else if n > 0 {
-		s.Observe(v, sum, n)
+		s.Observe(v, sum, n, 0)
 	}
 }
 
 // Observe records n observations of v, whose sum is given. n must be from 1 to maxLane;
 // ObserveN takes any.
-func (s *Sketch) Observe(v, sum float64, n uint64) {
+//
+// classic is 0, except in a Native with classic buckets. There it is the word, among those that
+// follow a cell, that counts the observations too.
+func (s *Sketch) Observe(v, sum float64, n uint64, classic int) {
 	column := s.cells.Tallest()
 	if column == nil {
-		s.observeInBase(v, sum, n)
+		s.observeInBase(v, sum, n, classic)
 		return
 	}
 	log := buckets.LogBits(v)
@@ -65,6 +70,9 @@ func (s *Sketch) Observe(v, sum float64, n uint64) {
 		if word != nil && (word.Own()+n*unit)&laneGuards == 0 && next.Moderate() {
 			write := own.Begin()
 			word.Add(n * unit)
+			if classic != 0 {
+				cell.ExtraAt(own, classic).Add(n)
+			}
 			own.sum.store(next)
 			own.extremes.widen(v)
 			own.End(write)
@@ -73,29 +81,53 @@ func (s *Sketch) Observe(v, sum float64, n uint64) {
 		}
 	}
 	rt.Unpin()
-	s.observeInBase(v, sum, n)
+	s.observeInBase(v, sum, n, classic)
 }
 
-func (s *Sketch) observeInBase(v, sum float64, n uint64) {
+func (s *Sketch) observeInBase(v, sum float64, n uint64, classic int) {
 	layout := s.layout()
 	key := buckets.KeyOf(v, layout.scale())
 	counts := s.lockWithRoom(1)
-	counts.add(key, n)
+	keysBefore := counts.len()
+	s.addCount(key, n)
 	if key != buckets.NonFiniteKey {
 		s.sum.add(sum)
 		s.extremes.widen(v)
 	}
+	if s.native != nil {
+		s.native.count(v, classic-layout.words())
+	}
 	var wanted int
 	if own := s.cells.Own(); own != nil {
 		own.settle()
-		wanted = own.makeWayFor(v, layout, counts)
+		wanted = own.makeWayFor(v, s)
 	}
+	keys := counts.len()
 	s.cells.Unlock()
 
 	if wanted > 0 { // so that the owner can evict a slot at its next miss
 		s.makeRoom(wanted + 1)
 	}
-	s.cells.Warm(layout.words())
+	s.cells.Warm(s.extraWords())
+	if s.native != nil && keys > keysBefore && keys > s.native.limit {
+		s.native.owner.OverLimit(sum)
+	}
+}
+
+// addCount adds to the base's table, which has room. The caller holds the lock.
+func (s *Sketch) addCount(key int, n uint64) {
+	if s.native != nil {
+		key = s.native.currentGrain().Apply(key)
+	}
+	s.counts.Load().add(key, n)
+}
+
+// extraWords returns how many words follow each cell: its lanes, and any classic buckets.
+func (s *Sketch) extraWords() int {
+	if s.native == nil {
+		return s.layout().words()
+	}
+	return s.layout().words() + len(s.native.classic)
 }
 
 // setCounts replaces the base's table, and shows the race detector no order. The caller holds the lock.

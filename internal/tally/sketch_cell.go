@@ -99,38 +99,39 @@ func (c *sketchCell) settle() {
 //
 // Evicting a slot adds keys to the base. If there is no room for them, makeWayFor evicts
 // nothing, and returns how much room it needs.
-func (c *sketchCell) makeWayFor(v float64, layout sketchLayout, base *sparseCounts) (wanted int) {
+func (c *sketchCell) makeWayFor(v float64, s *Sketch) (wanted int) {
 	log := buckets.LogBits(v)
 	octave := log >> buckets.MantissaBits
 	exponent := octave % negativeOctave
 	switch {
 	case v == 0:
-		base.add(buckets.ZeroKey, c.zeros.Own())
+		s.addCount(buckets.ZeroKey, c.zeros.Own())
 		c.zeros.Store(0)
 	case exponent == 0 || exponent == negativeOctave-1 || !floatsum.IsFinite(v):
 		// LogBits is wrong for subnormal and non-finite values, so these always go to the base.
 	case c.holds(log):
-		c.moveToBase(layout.laneOf(log), layout, base)
+		c.moveToBase(s.layout().laneOf(log), s)
 	default:
-		return c.claimSlot(octave, layout, base)
+		return c.claimSlot(octave, s)
 	}
 	return 0
 }
 
 // claimSlot gives the octave its slot: at once if that is free, and otherwise after
 // missesPerEviction misses.
-func (c *sketchCell) claimSlot(octave uint64, layout sketchLayout, base *sparseCounts) (wanted int) {
+func (c *sketchCell) claimSlot(octave uint64, s *Sketch) (wanted int) {
+	layout := s.layout()
 	slot := slotOf(octave)
 	if c.octaves[slot].Own() != 0 {
 		if c.misses.Own() < missesPerEviction {
 			c.misses.Add(1)
 			return 0
 		}
-		if base.room() < 1<<layout {
+		if s.counts.Load().room() < 1<<layout {
 			return 1 << layout
 		}
 		for bucket := range uint64(1) << layout {
-			c.moveToBase(slot<<layout+bucket, layout, base)
+			c.moveToBase(slot<<layout+bucket, s)
 		}
 		c.misses.Store(0)
 	}
@@ -138,12 +139,13 @@ func (c *sketchCell) claimSlot(octave uint64, layout sketchLayout, base *sparseC
 	return 0
 }
 
-func (c *sketchCell) moveToBase(lane uint64, layout sketchLayout, base *sparseCounts) {
+func (c *sketchCell) moveToBase(lane uint64, s *Sketch) {
+	layout := s.layout()
 	word, unit := c.lane(lane)
 	count := word.Own() / unit % (1 << laneBits)
 	if count > 0 {
 		octave := c.octaves[lane>>layout].Own() - 1
-		base.add(layout.keyOf(octave, lane), count)
+		s.addCount(layout.keyOf(octave, lane), count)
 		word.Add(-count * unit)
 	}
 }

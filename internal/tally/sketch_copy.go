@@ -18,6 +18,21 @@ type sketchCopy struct {
 	cells           []uint64      // for each of used: its zeros, its octaves and its lanes
 	sum             floatsum.Exact
 	least, greatest uint64 // as in extremes
+
+	// These are for a Native.
+	classic, cellClassic []uint64 // the sum of the cells' classic buckets; one cell's
+	nonFinite            nonFiniteCounts[uint64]
+	nextGrain            buckets.Grain // what a Take sets
+}
+
+// reset empties c, and keeps its memory for a copy of s.
+func (c *sketchCopy) reset(s *Sketch) {
+	classicBuckets := s.extraWords() - s.layout().words()
+	zeroed := func(list []uint64) []uint64 { return append(list[:0], make([]uint64, classicBuckets)...) }
+	*c = sketchCopy{
+		layout: s.layout(), base: c.base[:0], cells: c.cells[:0],
+		classic: zeroed(c.classic), cellClassic: zeroed(c.cellClassic), nextGrain: c.nextGrain,
+	}
 }
 
 func (c *sketchCopy) wordsPerCell() int { return 1 + slots + c.layout.words() }
@@ -29,6 +44,9 @@ func (s *Sketch) copy(to *sketchCopy, r reading) {
 	s.copyBase(to, r)
 	for _, c := range to.used {
 		to.copyCell(c, r)
+	}
+	if s.native != nil {
+		s.native.copyBase(to, r.counts)
 	}
 }
 
@@ -83,8 +101,10 @@ func (s *Sketch) copyBase(to *sketchCopy, r reading) {
 	}
 
 	s.extremes.clear()
-	const worthKeeping = 32 // keys; a table for fewer is soon made again
-	if counts.small() && counts.len() > max(worthKeeping, counts.room()/8) {
+	// A small table is soon made again, and one that is nearly empty wastes its memory.
+	const fewKeys = 32
+	worthKeeping := to.detached == nil && counts.len() > max(fewKeys, counts.room()/8)
+	if worthKeeping {
 		counts.clear()
 	} else {
 		s.setCounts(nil)
@@ -111,7 +131,13 @@ func (to *sketchCopy) copyCell(c *sketchCell, r reading) {
 		for i := range lanes {
 			lanes[i] = cell.ExtraAt(c, i).Load()
 		}
+		for i := range to.cellClassic {
+			to.cellClassic[i] = cell.ExtraAt(c, len(lanes)+i).Load()
+		}
 	})
+	for i, count := range to.cellClassic {
+		to.classic[i] += count
+	}
 	to.sum.AddCompensated(c.part(sum, r.sum))
 
 	// A minimum or maximum cannot be subtracted as a count can. So after a Take, the cell's

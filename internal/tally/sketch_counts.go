@@ -88,7 +88,7 @@ func (c *sparseCounts) all(yield func(buckets.Bucket) bool) {
 }
 
 // roomInSuccessor returns the room that a table needs to succeed c, and take n more keys.
-// Tables at least double, so a chain takes under twice the memory of its first table.
+// Tables at least double, so a chain takes under twice the memory of its newest table.
 func (c *sparseCounts) roomInSuccessor(n int) int { return c.len() + max(n, c.room()+1) }
 
 // succeed makes c, which is new, hold the counts of old.

@@ -8,7 +8,7 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/floatsum"
 )
 
-// A sketchHistory is what readers have taken from a Sketch.
+// A sketchHistory is the part of a Sketch that only readers touch.
 type sketchHistory struct {
 	sum   sumHistory
 	taken buckets.Sketch
@@ -58,7 +58,7 @@ func (s *Sketch) Total(last Total[buckets.Sketch], forDeltas bool) Total[buckets
 
 func (s *Sketch) endRead() {
 	s.readers.Unlock()
-	cell.Review(&s.cells, s.layout().words(), s)
+	cell.Review(&s.cells, s.extraWords(), s)
 }
 
 // countEver returns how many observations there have been, finite or not. The caller
@@ -84,8 +84,13 @@ func (s *Sketch) countEver() (count uint64) {
 // read returns what has been observed since the last Take, and the running sum. The
 // caller holds readers.
 func (s *Sketch) read(r reading) (content buckets.Sketch, running floatsum.Running) {
-	copied := sketchCopy{layout: s.layout()}
-	s.copy(&copied, r)
+	return s.readUsing(new(sketchCopy), r)
+}
+
+// readUsing is read with the caller's memory, which the content may share.
+func (s *Sketch) readUsing(copied *sketchCopy, r reading) (content buckets.Sketch, running floatsum.Running) {
+	copied.reset(s)
+	s.copy(copied, r)
 	inCells := copied.cellCounts()
 	anyCounts := len(copied.base)+len(inCells) > 0
 	if s.history == nil && (r.sum == Take && anyCounts || copied.detached != nil) {
@@ -102,6 +107,9 @@ func (s *Sketch) read(r reading) (content buckets.Sketch, running floatsum.Runni
 	if len(inCells)+len(corrections) > 0 {
 		counts = buckets.Concat(0, copied.base, inCells, corrections)
 	}
+	if s.native != nil {
+		s.native.applyGrain(counts)
+	}
 
 	content = buckets.FromKeys(buckets.SumByIndex(counts), s.layout().scale())
 	sum, running := sums.record(&copied.sum, r)
@@ -110,7 +118,9 @@ func (s *Sketch) read(r reading) (content buckets.Sketch, running floatsum.Runni
 		content.SetExtremes(valueOf(^copied.least), valueOf(copied.greatest)) // both are NaN if there are none
 	}
 	if s.history != nil && r.counts == Take {
-		s.history.taken.Absorb(content)
+		if s.native == nil { // which keeps no running total
+			s.history.taken.Absorb(content)
+		}
 		s.history.corrections = buckets.Negate(inCells)
 	}
 	return content, running
@@ -121,21 +131,29 @@ func (s *Sketch) read(r reading) (content buckets.Sketch, running floatsum.Runni
 func (s *Sketch) Fold(c cell.Cooling[sketchCell]) {
 	s.readers.Lock()
 	defer s.readers.Unlock()
-	copied := sketchCopy{layout: s.layout()}
+	var copied sketchCopy
+	copied.reset(s)
 	dropped := s.dropCells(c, &copied)
 	if !dropped {
 		return
 	}
-	counts := copied.cellCounts()
+	s.moveToBase(copied.cellCounts())
+}
+
+// moveToBase adds the given counts, and the corrections, to the base. The caller holds readers.
+func (s *Sketch) moveToBase(counts []buckets.Bucket) {
 	if s.history != nil {
 		counts = buckets.Concat(0, counts, s.history.corrections)
 		s.history.corrections = nil
 	}
+	if s.native != nil {
+		s.native.applyGrain(counts)
+	}
 	const keysPerHold = 256
 	for batch := range slices.Chunk(buckets.SumByIndex(counts), keysPerHold) {
-		base := s.lockWithRoom(len(batch))
+		s.lockWithRoom(len(batch))
 		for _, bucket := range batch {
-			base.add(bucket.Index, bucket.Count)
+			s.addCount(bucket.Index, bucket.Count)
 		}
 		s.cells.UnlockAfterScan()
 	}
@@ -152,6 +170,9 @@ func (s *Sketch) dropCells(c cell.Cooling[sketchCell], copied *sketchCopy) bool 
 		copied.copyCell(used, leaveAll)
 	}
 	s.sum.absorb(copied.sum)
+	for i, count := range copied.classic {
+		s.native.classic[i].Add(count)
+	}
 	s.extremes.least.Store(max(s.extremes.least.Own(), copied.least))
 	s.extremes.greatest.Store(max(s.extremes.greatest.Own(), copied.greatest))
 	s.cells.Drop()

@@ -19,9 +19,9 @@ import (
 // sixths of a span.
 type Window struct {
 	sketch Sketch
-	timer  atomic.Uint32 // a timerState
+	timer  atomic.Uint32 // stopped, quiet or active
 	span   time.Duration // 0 for the default
-	slices []byte        // oldest first, as from appendSlice; guarded by the sketch's readers
+	recent []byte        // its slices, oldest first, as from appendSlice; guarded by the sketch's readers
 }
 
 const (
@@ -52,7 +52,7 @@ func (w *Window) Sketch() *Sketch { return &w.sketch }
 
 // Observe records v.
 func (w *Window) Observe(v float64) {
-	w.sketch.Observe(v, v, 1)
+	w.sketch.Observe(v, v, 1, 0)
 	if w.timer.Load() != active {
 		w.activate()
 	}
@@ -77,19 +77,19 @@ func (w *Window) tick() {
 	defer w.sketch.endRead()
 	content, _ := w.sketch.read(reading{counts: Take, sum: Take})
 	now := cell.Clock() // after the Take, so that no observation in it is later
-	w.slices = w.unexpired(now)
+	w.recent = w.unexpired(now)
 	if content.Count+content.NonFinite > 0 {
-		w.slices = slices.Concat(w.slices, appendSlice(nil, now, content))
+		w.recent = slices.Concat(w.recent, appendSlice(nil, now, content))
 	}
 
 	rt.HideOrder()
-	stops := len(w.slices) == 0 && w.timer.CompareAndSwap(quiet, stopped)
+	stops := len(w.recent) == 0 && w.timer.CompareAndSwap(quiet, stopped)
 	if !stops {
 		w.timer.Store(quiet)
 	}
 	rt.ShowOrder()
 	if stops {
-		w.slices = nil
+		w.recent = nil
 		cell.Cool(&w.sketch.cells, &w.sketch)
 	} else {
 		w.schedule()
@@ -112,7 +112,7 @@ func (w *Window) Read() buckets.Sketch {
 
 // unexpired returns the slices that ended at most a span before now.
 func (w *Window) unexpired(now time.Duration) []byte {
-	kept := w.slices
+	kept := w.recent
 	for len(kept) > 0 {
 		end, _, rest := cutSlice(kept)
 		if now-end <= w.length() {

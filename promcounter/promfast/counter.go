@@ -5,76 +5,78 @@ import (
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/atomiccounter/atomiccounter"
-	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
 // NewCounter is prometheus.NewCounter. The result is also a prometheus.ExemplarAdder.
 func NewCounter(opts prometheus.CounterOpts) prometheus.Counter {
-	return counterMaker(prometheus.NewCounterVec(opts, nil), nil)().(prometheus.Counter)
+	return only(newCounterVector(opts, nil))
 }
 
-// counterMaker returns the constructor for the series of a vector like the client's.
-func counterMaker(like *prometheus.CounterVec, labelNames []string) func(values ...string) prometheus.Metric {
-	desc := encode.DescOf(like)
-	layout := encode.NewLayout(desc, labelNames)
-	return func(values ...string) prometheus.Metric {
-		return &counter{series: newSeries(desc, layout.Pairs(values))}
-	}
+func newCounterVector(opts prometheus.CounterOpts, names []string) vector[prometheus.Counter] {
+	return newVector(prometheus.NewCounterVec(opts, names), names, func(f *family[prometheus.Counter], key []byte) *entry[prometheus.Counter] {
+		c, ownKey := withKey[counter](key)
+		return c.init(f, ownKey, c)
+	})
 }
 
 // Like the client's, a counter keeps whole numbers apart, so that they stay exact.
 type counter struct {
-	whole     atomiccounter.Int64 // a uint64
-	fractions lazy[striped.Float64]
-	series
-
-	// shadow is one of the client's counters, which checks and keeps exemplars for this one.
-	shadow lazy[prometheus.Counter]
+	series[prometheus.Counter]
+	whole atomiccounter.Int64 // a uint64
+	rare  lazy[rareCounts]
 }
 
-func newShadowCounter() *prometheus.Counter {
-	shadow := prometheus.NewCounter(prometheus.CounterOpts{Name: "shadow"})
-	return &shadow
+// rareCounts is what most counters never need.
+type rareCounts struct {
+	fractions striped.Float64
+	exemplar  exemplarSlot
+}
+
+// clientsCounter returns a counter whose only use is to panic in the client's words.
+func clientsCounter() prometheus.Counter {
+	return prometheus.NewCounter(prometheus.CounterOpts{Name: "unused"})
 }
 
 func (c *counter) Inc() { c.whole.Inc() }
 
 func (c *counter) Add(v float64) {
 	if v < 0 {
-		(*newShadowCounter()).Add(v) // this panics, in the client's words
+		clientsCounter().Add(v)
 	}
 	if whole := uint64(v); float64(whole) == v {
 		c.whole.Add(int64(whole))
-		return
+	} else {
+		c.rare.get().fractions.Add(v)
 	}
-	fractions := c.fractions.Load()
-	if fractions == nil {
-		fractions = c.fractions.get(zero)
-	}
-	fractions.Add(v)
 }
 
-func (c *counter) AddWithExemplar(v float64, exemplar prometheus.Labels) {
+func (c *counter) AddWithExemplar(v float64, labels prometheus.Labels) {
 	c.Add(v)
-	if exemplar != nil {
-		shadow := *c.shadow.get(newShadowCounter)
-		shadow.(prometheus.ExemplarAdder).AddWithExemplar(v, exemplar)
+	if labels != nil {
+		var buffer [exemplarOnStack]byte
+		c.rare.get().exemplar.store(v, packExemplar(buffer[:0], labels))
 	}
 }
 
-func (c *counter) Collect(ch chan<- prometheus.Metric) { ch <- c }
+func (c *counter) read() (value float64, exemplar *dto.Exemplar) {
+	if rare := c.rare.Load(); rare != nil {
+		exemplar = rare.exemplar.load() // first, so that the value includes its add
+		value = rare.fractions.Read()
+	}
+	return value + float64(uint64(c.whole.Read())), exemplar
+}
 
 func (c *counter) Write(out *dto.Metric) error {
-	out.Label = c.labels
-	out.Counter = &dto.Counter{CreatedTimestamp: c.created}
-	if shadow := c.shadow.Load(); shadow != nil { // first, so that the value includes its add
-		out.Counter.Exemplar = encode.Written(*shadow).Counter.Exemplar
-	}
-	value := float64(uint64(c.whole.Read()))
-	if fractions := c.fractions.Load(); fractions != nil {
-		value += fractions.Read()
-	}
-	out.Counter.Value = &value
+	own := new(struct { // one allocation for both
+		dto.Counter
+		value float64
+	})
+	written := c.written()
+	own.value, own.Exemplar = c.read()
+	own.Value = &own.value
+	own.CreatedTimestamp = &written.created
+	out.Label = written.labels
+	out.Counter = &own.Counter
 	return nil
 }

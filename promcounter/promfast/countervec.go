@@ -1,13 +1,6 @@
 package promfast
 
-import (
-	"net/http"
-
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
-	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
-)
+import "github.com/prometheus/client_golang/prometheus"
 
 // A CounterVec is a prometheus.CounterVec whose lookups take no lock. Beside the methods
 // here, it has the client's Delete, DeleteLabelValues, DeletePartialMatch and Reset, and
@@ -16,8 +9,7 @@ type CounterVec struct{ vector[prometheus.Counter] }
 
 // NewCounterVec is prometheus.NewCounterVec.
 func NewCounterVec(opts prometheus.CounterOpts, labelNames []string) *CounterVec {
-	like := prometheus.NewCounterVec(opts, labelNames)
-	return &CounterVec{newVector[prometheus.Counter](encode.DescOf(like), labelNames, counterMaker(like, labelNames))}
+	return &CounterVec{newCounterVector(opts, labelNames)}
 }
 
 // GetMetricWithLabelValues returns the counter with the given label values, which it
@@ -41,7 +33,7 @@ func (v *CounterVec) With(labels prometheus.Labels) prometheus.Counter {
 
 // CurryWith returns a vector of the same series in which the given labels are filled in.
 func (v *CounterVec) CurryWith(labels prometheus.Labels) (*CounterVec, error) {
-	curried, err := v.curry(labels)
+	curried, err := v.curryWith(labels)
 	if err != nil {
 		return nil, err
 	}
@@ -51,21 +43,4 @@ func (v *CounterVec) CurryWith(labels prometheus.Labels) (*CounterVec, error) {
 // MustCurryWith is CurryWith, but panics with the error.
 func (v *CounterVec) MustCurryWith(labels prometheus.Labels) *CounterVec {
 	return must(v.CurryWith(labels))
-}
-
-// InstrumentHandlerCounter is promhttp's function of that name, which takes only the
-// client's own vector. The rest of promhttp takes this package's types as they are.
-func InstrumentHandlerCounter(counter *CounterVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
-	return promhttp.InstrumentHandlerCounter(counter.asClients(), next, opts...)
-}
-
-// InstrumentRoundTripperCounter is promhttp's function of that name, for the same reason
-// as [InstrumentHandlerCounter].
-func InstrumentRoundTripperCounter(counter *CounterVec, next http.RoundTripper, opts ...promhttp.Option) promhttp.RoundTripperFunc {
-	return promhttp.InstrumentRoundTripperCounter(counter.asClients(), next, opts...)
-}
-
-// asClients must not reach users, since a delete through it would miss the cache.
-func (v *CounterVec) asClients() *prometheus.CounterVec {
-	return &prometheus.CounterVec{MetricVec: v.truth}
 }

@@ -1,162 +1,205 @@
 package promfast
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/atomiccounter/atomiccounter/internal/buckets"
+	"github.com/atomiccounter/atomiccounter/internal/tally"
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
-	"github.com/atomiccounter/atomiccounter/striped"
 )
 
 // NewHistogram is prometheus.NewHistogram. The result is also a prometheus.ExemplarObserver.
-//
-// A histogram with both classic and native buckets is the client's own, and no faster,
-// since nothing else keeps the two describing the same observations.
 func NewHistogram(opts prometheus.HistogramOpts) prometheus.Histogram {
-	return newHistogramFamily(opts, nil).newHistogram().(prometheus.Histogram)
+	return only(newHistogramVector(opts, nil)).(prometheus.Histogram)
 }
 
-// A histogramFamily is what the histograms of one vector share.
-type histogramFamily struct {
+func newHistogramVector(opts prometheus.HistogramOpts, names []string) vector[prometheus.Observer] {
+	opts.Buckets = slices.Clone(opts.Buckets)
+	like := prometheus.NewHistogramVec(opts, names)
+	blanks := make([]string, len(names))
+
+	// The client panics for bad options when it makes a series, and not before. So does this.
+	shapeOnce := sync.OnceValue(func() *shape {
+		return newShape(opts, encode.Written(like.WithLabelValues(blanks...).(prometheus.Metric)).Histogram)
+	})
+	return newVector(like, names, func(f *family[prometheus.Observer], key []byte) *entry[prometheus.Observer] {
+		s := shapeOnce()
+		switch {
+		case s.locator == nil:
+			return newClientsHistogram(f, key, s)
+		case s.isNative:
+			return newNativeHistogram(f, key, s)
+		}
+		return newClassicHistogram(f, key, s)
+	})
+}
+
+// A shape is what the client makes of a histogram's options.
+type shape struct {
 	opts    prometheus.HistogramOpts
-	clients *prometheus.HistogramVec // it makes the client's histograms, and keeps none
-	desc    *prometheus.Desc
-	layout  encode.Layout
+	locator *buckets.Locator // nil for the odd bounds that only the client takes, such as NaN
+	bounds  []float64
 
-	// shape is asked for each new histogram. It panics for bad options, as the client then does.
-	shape func() histogramShape
-}
-
-// A histogramShape is what the client makes of the options. If it is neither classic
-// nor native, the histograms must be the client's own.
-type histogramShape struct {
-	classic *striped.Histogram // an empty one with the bounds
-
-	native        bool
+	isNative      bool
 	schema        int
 	zeroThreshold float64
+	maxExemplars  int // native ones
+	exemplarTTL   time.Duration
 }
 
-func newHistogramFamily(opts prometheus.HistogramOpts, labelNames []string) *histogramFamily {
-	f := &histogramFamily{opts: opts, clients: prometheus.NewHistogramVec(opts, labelNames)}
-	f.opts.ConstLabels = nil // the caller may change its map, and shadows need none
-	f.desc = encode.DescOf(f.clients)
-	f.layout = encode.NewLayout(f.desc, labelNames)
-	f.shape = sync.OnceValue(func() histogramShape {
-		return shapeOf(encode.Written(f.clientsHistogram(make([]string, len(labelNames)))).Histogram)
-	})
-	return f
-}
-
-func shapeOf(empty *dto.Histogram) histogramShape {
-	if empty.Schema != nil {
-		return histogramShape{native: len(empty.Bucket) == 0, schema: int(empty.GetSchema()), zeroThreshold: empty.GetZeroThreshold()}
-	}
-	var bounds []float64
+func newShape(opts prometheus.HistogramOpts, empty *dto.Histogram) *shape {
+	opts.ConstLabels = nil // the caller may change its map, and the family has the labels
+	s := &shape{opts: opts, isNative: empty.Schema != nil, schema: int(empty.GetSchema()), zeroThreshold: empty.GetZeroThreshold()}
 	for _, bucket := range empty.Bucket {
-		bounds = append(bounds, bucket.GetUpperBound())
+		s.bounds = append(s.bounds, bucket.GetUpperBound())
 	}
-	classic, _ := striped.NewHistogram(append(bounds, math.Inf(1))) // nil for the odd bounds that only the client takes
-	return histogramShape{classic: classic}
+	if _, err := buckets.FiniteBounds(append(slices.Clip(s.bounds), math.Inf(1))); err == nil {
+		s.locator = buckets.NewLocator(s.bounds)
+	}
+
+	// These defaults are in the client's documentation. A time to live of -1 turns its exemplars off too.
+	s.maxExemplars = cmp.Or(opts.NativeHistogramMaxExemplars, 10)
+	s.exemplarTTL = cmp.Or(opts.NativeHistogramExemplarTTL, 5*time.Minute)
+	if !s.isNative || s.exemplarTTL == -1 {
+		s.maxExemplars = 0
+	}
+	return s
 }
 
-// clientsHistogram returns a new one each time. The vector's lock keeps calls apart.
-func (f *histogramFamily) clientsHistogram(values []string) prometheus.Histogram {
-	defer f.clients.Reset()
-	return f.clients.WithLabelValues(values...).(prometheus.Histogram)
-}
-
-func (f *histogramFamily) newHistogram(values ...string) prometheus.Metric {
-	shape := f.shape()
-	switch {
-	case shape.classic != nil:
-		h := &classicHistogram{counts: shape.classic.New()}
-		h.init(f, values)
-		return h
-	case shape.native:
-		h := &nativeHistogram{counts: newSketch(shape.schema), zeroThreshold: shape.zeroThreshold}
-		h.init(f, values)
-		return h
+// bucketOf returns v's classic bucket.
+func (s *shape) bucketOf(v float64) int {
+	if v != v {
+		return len(s.bounds)
 	}
-	return f.clientsHistogram(values)
+	return s.locator.Search(s.locator.Slot(v), v)
 }
 
 // A histogram is what both kinds have beside their counts.
 type histogram struct {
-	series
-	family *histogramFamily
-
-	// shadow is one of the client's histograms, which checks, chooses and keeps exemplars
-	// for this one. It is given only the observations that have one.
-	shadow lazy[prometheus.Histogram]
+	series[prometheus.Observer]
+	shape     *shape
+	exemplars lazy[histogramExemplars]
 }
 
-func (h *histogram) init(f *histogramFamily, values []string) {
-	h.series = newSeries(f.desc, f.layout.Pairs(values))
-	h.family = f
+type histogramExemplars struct {
+	classic []lazy[exemplarSlot] // for each bucket
+	native  nativeExemplars
 }
 
-func (h *histogram) keepExemplar(v float64, exemplar prometheus.Labels) {
-	if exemplar != nil {
-		shadow := *h.shadow.get(h.family.newShadow)
-		shadow.(prometheus.ExemplarObserver).ObserveWithExemplar(v, exemplar)
+func (h *histogram) keepExemplar(v float64, labels prometheus.Labels) {
+	if labels == nil {
+		return
+	}
+	var buffer [exemplarOnStack]byte
+	packed := packExemplar(buffer[:0], labels)
+	all := h.exemplars.Load()
+	if all == nil {
+		all = h.exemplars.offer(&histogramExemplars{classic: make([]lazy[exemplarSlot], len(h.shape.bounds)+1)})
+	}
+	all.classic[h.shape.bucketOf(v)].get().store(v, packed)
+	if h.shape.maxExemplars > 0 && v == v {
+		all.native.store(v, packed, h.shape.maxExemplars, h.shape.exemplarTTL)
 	}
 }
 
-func (f *histogramFamily) newShadow() *prometheus.Histogram {
-	opts := f.opts
-	opts.NativeHistogramMaxBucketNumber = 0 // or it might reset
-	if opts.NativeHistogramBucketFactor > 1 {
-		opts.NativeHistogramBucketFactor = math.MaxFloat64 // its buckets are of no use
-	}
-	shadow := prometheus.NewHistogram(opts)
-	return &shadow
+// A reading is a histogram's content. Reading into one again reuses its memory.
+type reading struct {
+	encode.Histogram
+	created int64 // in Unix nanoseconds
+	counts  []uint64
+	native  tally.NativeContent
 }
 
-// exemplars returns the shadow's content, or nil. Read it before the counts, so that
-// they include the observations of its exemplars.
-func (h *histogram) exemplars() *dto.Histogram {
-	shadow := h.shadow.Load()
-	if shadow == nil {
-		return nil
-	}
-	return encode.Written(*shadow).Histogram
-}
+// A readable is a histogram that is our own.
+type readable interface{ read(to *reading) }
 
-// write completes counts, and puts them in out.
-func (h *histogram) write(counts, exemplars *dto.Histogram, out *dto.Metric) {
-	counts.CreatedTimestamp = h.created
-	counts.Exemplars = exemplars.GetExemplars()
-	for i, bucket := range exemplars.GetBucket() {
-		if i == len(counts.Bucket) { // +Inf is listed only if it has an exemplar
-			counts.Bucket = append(counts.Bucket, &dto.Bucket{UpperBound: bucket.UpperBound, CumulativeCount: counts.SampleCount})
+// beginRead reads the exemplars. They come before the counts, so that those include their observations.
+func (h *histogram) beginRead(to *reading) {
+	to.Histogram = encode.Histogram{Bounds: h.shape.bounds, Exemplars: to.Exemplars[:0], NativeExemplars: to.NativeExemplars[:0]}
+	to.created = h.entry.Value.created
+	if all := h.exemplars.Load(); all != nil {
+		for i := range all.classic {
+			to.Exemplars = append(to.Exemplars, all.classic[i].Load().load())
 		}
-		counts.Bucket[i].Exemplar = bucket.Exemplar
+		to.NativeExemplars = all.native.appendTo(to.NativeExemplars)
 	}
-	out.Label = h.labels
-	out.Histogram = counts
+}
+
+var readings = sync.Pool{New: func() any { return new(reading) }}
+
+func (h *histogram) Write(out *dto.Metric) error {
+	r := readings.Get().(*reading)
+	defer readings.Put(r)
+	h.entry.Value.metric.(readable).read(r)
+	written := h.written()
+	out.Label = written.labels
+	out.Histogram = r.Message()
+	out.Histogram.CreatedTimestamp = &written.created
+	if r.created != h.entry.Value.created { // it has been reset
+		out.Histogram.CreatedTimestamp = timestamppb.New(time.Unix(0, r.created))
+	}
+	return nil
 }
 
 type classicHistogram struct {
-	counts *striped.Histogram
 	histogram
+	counts tally.Histogram
 }
 
-func (h *classicHistogram) Observe(v float64) { h.counts.Observe(v) }
+func newClassicHistogram(f *family[prometheus.Observer], key []byte, s *shape) *entry[prometheus.Observer] {
+	h, ownKey := withKey[classicHistogram](key)
+	h.shape = s
+	h.counts.Init(s.locator)
+	return h.init(f, ownKey, h)
+}
 
-func (h *classicHistogram) ObserveWithExemplar(v float64, exemplar prometheus.Labels) {
+func (h *classicHistogram) Observe(v float64) { h.counts.Observe(v, v, 1) }
+
+func (h *classicHistogram) ObserveWithExemplar(v float64, labels prometheus.Labels) {
 	h.Observe(v)
-	h.keepExemplar(v, exemplar)
+	h.keepExemplar(v, labels)
 }
 
-func (h *classicHistogram) Collect(ch chan<- prometheus.Metric) { ch <- h }
+func (h *classicHistogram) read(to *reading) {
+	h.beginRead(to)
+	to.counts = slices.Grow(to.counts[:0], len(to.Bounds)+1)[:len(to.Bounds)+1]
+	to.Sum = h.counts.ReadInto(to.counts)
+	to.Buckets = to.counts
+	for _, n := range to.counts {
+		to.Count += n
+	}
+}
 
-func (h *classicHistogram) Write(out *dto.Metric) error {
-	exemplars := h.exemplars()
-	h.write(encode.Classic(buckets.Classic(h.counts.Read())), exemplars, out)
-	return nil
+// A clientsHistogram has bounds that only the client takes, and so is one of the client's
+// under our labels.
+type clientsHistogram struct {
+	series[prometheus.Observer]
+	counts prometheus.Histogram
+}
+
+func newClientsHistogram(f *family[prometheus.Observer], key []byte, s *shape) *entry[prometheus.Observer] {
+	h, ownKey := withKey[clientsHistogram](key)
+	h.counts = prometheus.NewHistogram(s.opts)
+	f.needsClient.Store(true)
+	return h.init(f, ownKey, h)
+}
+
+func (h *clientsHistogram) Observe(v float64) { h.counts.Observe(v) }
+
+func (h *clientsHistogram) ObserveWithExemplar(v float64, labels prometheus.Labels) {
+	h.counts.(prometheus.ExemplarObserver).ObserveWithExemplar(v, labels)
+}
+
+func (h *clientsHistogram) Write(out *dto.Metric) error {
+	err := h.counts.Write(out)
+	out.Label = h.written().labels
+	return err
 }

@@ -9,8 +9,7 @@ type HistogramVec struct{ vector[prometheus.Observer] }
 
 // NewHistogramVec is prometheus.NewHistogramVec.
 func NewHistogramVec(opts prometheus.HistogramOpts, labelNames []string) *HistogramVec {
-	f := newHistogramFamily(opts, labelNames)
-	return &HistogramVec{newVector[prometheus.Observer](f.desc, labelNames, f.newHistogram)}
+	return &HistogramVec{newHistogramVector(opts, labelNames)}
 }
 
 // GetMetricWithLabelValues returns the histogram with the given label values, which it
@@ -37,7 +36,7 @@ func (v *HistogramVec) With(labels prometheus.Labels) prometheus.Observer {
 // CurryWith returns a *HistogramVec of the same series in which the given labels are
 // filled in.
 func (v *HistogramVec) CurryWith(labels prometheus.Labels) (prometheus.ObserverVec, error) {
-	curried, err := v.curry(labels)
+	curried, err := v.curryWith(labels)
 	if err != nil {
 		return nil, err
 	}

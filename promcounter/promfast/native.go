@@ -2,97 +2,186 @@ package promfast
 
 import (
 	"math"
-	"sync/atomic"
+	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
 
 	"github.com/atomiccounter/atomiccounter/internal/buckets"
 	"github.com/atomiccounter/atomiccounter/internal/tally"
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
-	"github.com/atomiccounter/atomiccounter/striped"
 )
 
+// A nativeHistogram has native buckets, and may have classic ones too.
+//
+// Its bucket limit is checked when the base gains a bucket, and at each scrape, which also sees
+// the buckets that are only in cells. The remedies are the client's, in its order:
+//
+//  1. Reset, if the last reset was NativeHistogramMinResetDuration ago.
+//  2. Widen the zero bucket, up to NativeHistogramMaxZeroThreshold.
+//  3. Halve the resolution.
+//
+// After either of the last two, a timer resets it once that duration is up.
 type nativeHistogram struct {
-	counts        *striped.Sketch
-	zeroThreshold float64
-	unusual       lazy[unusual]
 	histogram
+	counts tally.Native
+
+	mu            sync.Mutex // held to read or remedy; a write only ever tries it
+	zeroThreshold float64    // as widened; a write needs only the shape's
+	lastReset     time.Time
+	resetIsDue    bool // the timer runs
 }
 
-// unusual holds what the client records and a Sketch does not.
-type unusual struct {
-	nearZero           striped.Float64 // the sum of what counted as zero
-	nans, above, below atomic.Uint64   // NaN, +Inf and -Inf
+func newNativeHistogram(f *family[prometheus.Observer], key []byte, s *shape) *entry[prometheus.Observer] {
+	h, ownKey := withKey[nativeHistogram](key)
+	h.shape = s
+	classicBuckets := 0
+	if len(s.bounds) > 0 {
+		classicBuckets = len(s.bounds) + 1
+	}
+	h.counts.Init(max(0, s.schema), classicBuckets, s.bucketLimit(), h)
+	if s.schema < 0 {
+		h.counts.Coarsen(s.firstGrain())
+	}
+	e := h.init(f, ownKey, h)
+	h.zeroThreshold = s.zeroThreshold
+	h.lastReset = time.Unix(0, e.Value.created)
+	return e
 }
 
-// newSketch returns a sketch with the given schema, or its coarsest.
-func newSketch(schema int) *striped.Sketch {
-	growth := striped.SketchSnapshot{Scale: schema}.Bound(1)
-	return striped.NewSketch((growth - 1) / (growth + 1))
+// firstGrain is for the schemas below 0, which are coarser than any cell.
+func (s *shape) firstGrain() buckets.Grain { return buckets.Grain{Steps: int32(max(0, -s.schema))} }
+
+// bucketLimit returns 0 for none.
+func (s *shape) bucketLimit() int {
+	return int(min(s.opts.NativeHistogramMaxBucketNumber, math.MaxInt32))
 }
 
 func (h *nativeHistogram) Observe(v float64) {
-	size := math.Abs(v)
-	if size > h.zeroThreshold && size <= math.MaxFloat64 || v == 0 {
-		h.counts.Observe(v)
+	s := h.shape
+	countAs := v
+	if size := math.Abs(v); size <= s.zeroThreshold || size > math.MaxFloat64 && s.zeroThreshold >= math.MaxFloat64 {
+		countAs = 0
+	}
+	classic := 0
+	if len(s.bounds) > 0 {
+		classic = s.bucketOf(v)
+	}
+	h.counts.Observe(v, countAs, classic)
+}
+
+func (h *nativeHistogram) ObserveWithExemplar(v float64, labels prometheus.Labels) {
+	h.Observe(v)
+	h.keepExemplar(v, labels)
+}
+
+// OverLimit is a [tally.Limiter]'s. If mu is held, the next new bucket or scrape will do.
+func (h *nativeHistogram) OverLimit(v float64) {
+	locked := h.mu.TryLock()
+	if !locked {
 		return
 	}
-	u := h.unusual.get(zero)
-	switch {
-	case math.IsNaN(v):
-		u.nans.Add(1)
-	case min(size, math.MaxFloat64) <= h.zeroThreshold:
-		h.counts.Observe(0)
-		u.nearZero.Add(v)
-	case v > 0:
-		u.above.Add(1)
-	default:
-		u.below.Add(1)
+	defer h.mu.Unlock()
+	r := readings.Get().(*reading)
+	defer readings.Put(r)
+	h.counts.Read(&r.native)
+	if h.isOverLimit(&r.native) && h.mayReset() {
+		h.reset()
+		h.Observe(v) // as in the client, the observation that caused the reset outlives it
+		return
+	}
+	h.remedy(&r.native)
+}
+
+func (h *nativeHistogram) isOverLimit(content *tally.NativeContent) bool {
+	limit := h.shape.bucketLimit()
+	return limit > 0 && content.InUse() > limit
+}
+
+func (h *nativeHistogram) mayReset() bool {
+	least := h.shape.opts.NativeHistogramMinResetDuration
+	return least != 0 && !h.resetIsDue && time.Since(h.lastReset) >= least
+}
+
+// reset is for the holder of mu.
+func (h *nativeHistogram) reset() {
+	h.counts.Reset(h.shape.firstGrain())
+	h.zeroThreshold = h.shape.zeroThreshold
+	h.lastReset = time.Now()
+	h.resetIsDue = false
+}
+
+// remedy lowers the number of buckets until it is within the limit, or can fall no further. It
+// keeps content up to date. The caller holds mu.
+func (h *nativeHistogram) remedy(content *tally.NativeContent) {
+	for h.isOverLimit(content) {
+		h.scheduleReset()
+		grain := h.widenZero(content)
+		if grain == h.counts.Grain() {
+			if content.Scale <= encode.CoarsestSchema {
+				return
+			}
+			grain.Steps++
+		}
+		h.counts.Coarsen(grain)
+		h.counts.Read(content)
 	}
 }
 
-func (h *nativeHistogram) ObserveWithExemplar(v float64, exemplar prometheus.Labels) {
-	h.Observe(v)
-	h.keepExemplar(v, exemplar)
+// widenZero returns a grain whose zero bucket takes in the buckets nearest to it, until the rest
+// are within the limit or the threshold may rise no further. It sets the new threshold.
+func (h *nativeHistogram) widenZero(content *tally.NativeContent) buckets.Grain {
+	grain := h.counts.Grain()
+	positive, negative := content.Positive, content.Negative
+	first := func(list []buckets.Bucket) int {
+		if len(list) == 0 {
+			return math.MaxInt
+		}
+		return list[0].Index
+	}
+	for len(positive)+len(negative) > h.shape.bucketLimit() {
+		index := min(first(positive), first(negative))
+		threshold := buckets.Bound(index, content.Scale)
+		if !(threshold <= h.shape.opts.NativeHistogramMaxZeroThreshold) || math.IsInf(threshold, 1) {
+			break
+		}
+		h.zeroThreshold = threshold
+		grain = grain.WithZeroUpTo(index)
+		if first(positive) == index {
+			positive = positive[1:]
+		}
+		if first(negative) == index {
+			negative = negative[1:]
+		}
+	}
+	return grain
 }
 
-func (h *nativeHistogram) Collect(ch chan<- prometheus.Metric) { ch <- h }
-
-func (h *nativeHistogram) Write(out *dto.Metric) error {
-	exemplars := h.exemplars()
-	s := (*tally.Sketch)(h.counts).Collect(tally.Leave).Coarsen(h.family.shape().schema)
-	if u := h.unusual.Load(); u != nil {
-		u.addTo(&s)
+func (h *nativeHistogram) scheduleReset() {
+	least := h.shape.opts.NativeHistogramMinResetDuration
+	if least <= 0 || h.resetIsDue {
+		return
 	}
-	if limit := h.family.opts.NativeHistogramMaxBucketNumber; limit > 0 {
-		s = encode.Fit(s, int64(limit))
-	}
-	counts, err := encode.Native(s, h.zeroThreshold)
-	if err != nil {
-		return err
-	}
-	h.write(counts, exemplars, out)
-	return nil
+	h.resetIsDue = true
+	time.AfterFunc(least-time.Since(h.lastReset), func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.reset()
+	})
 }
 
-// addTo counts as the client does: an infinity has the bucket after the largest float's,
-// and NaN has none.
-func (u *unusual) addTo(s *buckets.Sketch) {
-	infinite := int(math.Ldexp(1024, s.Scale)) + 1
-	s.Sum += u.nearZero.Read()
-	if n := u.above.Load(); n > 0 {
-		s.Positive = append(s.Positive, buckets.Bucket{Index: infinite, Count: n})
-		s.Count += n
-		s.Sum += math.Inf(1)
-	}
-	if n := u.below.Load(); n > 0 {
-		s.Negative = append(s.Negative, buckets.Bucket{Index: infinite, Count: n})
-		s.Count += n
-		s.Sum += math.Inf(-1)
-	}
-	if n := u.nans.Load(); n > 0 {
-		s.Count += n
-		s.Sum = math.NaN()
-	}
+func (h *nativeHistogram) read(to *reading) {
+	h.beginRead(to)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.counts.Read(&to.native)
+	h.remedy(&to.native) // a reset that is due follows this scrape, which so loses nothing
+
+	to.created = h.lastReset.UnixNano()
+	to.Count = to.native.Count
+	to.Sum = to.native.Sum
+	to.Buckets = to.native.Classic
+	to.IsNative = true
+	to.Native = to.native.Sketch
+	to.ZeroThreshold = h.zeroThreshold
 }

@@ -1,14 +1,13 @@
-// Package promfast has faster counters and histograms for users of the Prometheus
-// client. Change a constructor's package, and nothing else:
+// Package promfast is a faster Prometheus client: its counters, gauges and histograms, its HTTP
+// middleware and its page. Change a function's package, and nothing else:
 //
 //	requests := promfast.NewCounterVec(prometheus.CounterOpts{Name: "requests_total"}, []string{"route"})
 //
 // The same calls give the same page, and the same mistakes the same panics and errors.
 // The module's docs/migrating.md lists the few differences.
 //
-// Gauges and summaries stay the client's, and mix freely with these in one registry.
-// A gauge that is Set gains nothing from a cell for each processor. To count work in
-// progress, see striped.InFlight.
+// These metrics mix freely with the client's in one registry. For the fastest scrapes, put them
+// in a [Registry] and serve it with [HandlerFor].
 package promfast
 
 import "github.com/prometheus/client_golang/prometheus"
@@ -40,6 +39,41 @@ func (f Factory) NewHistogram(opts prometheus.HistogramOpts) prometheus.Histogra
 // NewHistogramVec is [NewHistogramVec], and registers the result.
 func (f Factory) NewHistogramVec(opts prometheus.HistogramOpts, labelNames []string) *HistogramVec {
 	return register(f, NewHistogramVec(opts, labelNames))
+}
+
+// NewGauge is [NewGauge], and registers the result.
+func (f Factory) NewGauge(opts prometheus.GaugeOpts) prometheus.Gauge {
+	return register(f, NewGauge(opts))
+}
+
+// NewGaugeVec is [NewGaugeVec], and registers the result.
+func (f Factory) NewGaugeVec(opts prometheus.GaugeOpts, labelNames []string) *GaugeVec {
+	return register(f, NewGaugeVec(opts, labelNames))
+}
+
+// NewSummary is prometheus.NewSummary, and registers the result.
+func (f Factory) NewSummary(opts prometheus.SummaryOpts) prometheus.Summary {
+	return register(f, prometheus.NewSummary(opts))
+}
+
+// NewSummaryVec is prometheus.NewSummaryVec, and registers the result.
+func (f Factory) NewSummaryVec(opts prometheus.SummaryOpts, labelNames []string) *prometheus.SummaryVec {
+	return register(f, prometheus.NewSummaryVec(opts, labelNames))
+}
+
+// NewCounterFunc is prometheus.NewCounterFunc, and registers the result.
+func (f Factory) NewCounterFunc(opts prometheus.CounterOpts, function func() float64) prometheus.CounterFunc {
+	return register(f, prometheus.NewCounterFunc(opts, function))
+}
+
+// NewGaugeFunc is prometheus.NewGaugeFunc, and registers the result.
+func (f Factory) NewGaugeFunc(opts prometheus.GaugeOpts, function func() float64) prometheus.GaugeFunc {
+	return register(f, prometheus.NewGaugeFunc(opts, function))
+}
+
+// NewUntypedFunc is prometheus.NewUntypedFunc, and registers the result.
+func (f Factory) NewUntypedFunc(opts prometheus.UntypedOpts, function func() float64) prometheus.UntypedFunc {
+	return register(f, prometheus.NewUntypedFunc(opts, function))
 }
 
 func register[C prometheus.Collector](f Factory, collector C) C {

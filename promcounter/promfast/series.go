@@ -2,35 +2,81 @@ package promfast
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/atomiccounter/atomiccounter/internal/index"
 )
 
-// A series is what every counter and histogram has beside its value.
-type series struct {
-	desc    *prometheus.Desc
+// A series is what every counter, gauge and histogram has beside its value. M is the interface
+// that its vector returns.
+type series[M any] struct {
+	entry index.Entry[string, member[M]]
+}
+
+type entry[M any] = index.Entry[string, member[M]]
+
+// A member is the part of a series that its family sees.
+type member[M any] struct {
+	metric  M
+	family  *family[M]
+	created int64 // in Unix nanoseconds
+	written lazy[written]
+	listed  bool // in the family's order; guarded by that
+}
+
+// written is what the client's data model needs of a series. It is larger than all the rest, so
+// it is made by the first Write. A program that serves our own page never holds it.
+type written struct {
 	labels  []*dto.LabelPair
-	created *timestamppb.Timestamp
+	created timestamppb.Timestamp
 }
 
-func newSeries(desc *prometheus.Desc, labels []*dto.LabelPair) series {
-	return series{desc, labels, timestamppb.Now()}
+// init returns the series's entry.
+func (s *series[M]) init(f *family[M], key string, metric M) *entry[M] {
+	s.entry.Key = key
+	s.entry.Value.metric = metric
+	s.entry.Value.family = f
+	s.entry.Value.created = time.Now().UnixNano()
+	return &s.entry
 }
 
-func (s *series) Desc() *prometheus.Desc { return s.desc }
+func (s *series[M]) Desc() *prometheus.Desc { return s.entry.Value.family.desc }
 
-func (s *series) Describe(ch chan<- *prometheus.Desc) { ch <- s.desc }
+func (s *series[M]) Describe(ch chan<- *prometheus.Desc) { ch <- s.Desc() }
+
+func (s *series[M]) Collect(ch chan<- prometheus.Metric) {
+	ch <- any(s.entry.Value.metric).(prometheus.Metric)
+}
+
+func (s *series[M]) written() *written {
+	m := &s.entry.Value
+	if w := m.written.Load(); w != nil {
+		return w
+	}
+	values := appendValues(make([]string, 0, len(m.family.names)), s.entry.Key)
+	w := &written{labels: m.family.layout.Pairs(values)}
+	w.created.Seconds = m.created / 1e9
+	w.created.Nanos = int32(m.created % 1e9)
+	return m.written.offer(w)
+}
 
 // A lazy is a part that most series never need.
 type lazy[T any] struct{ atomic.Pointer[T] }
 
-func (l *lazy[T]) get(create func() *T) *T {
-	if l.Load() == nil {
-		l.CompareAndSwap(nil, create())
-	}
+// offer sets the part unless it is set, and returns it.
+func (l *lazy[T]) offer(part *T) *T {
+	l.CompareAndSwap(nil, part)
 	return l.Load()
 }
 
-func zero[T any]() *T { return new(T) }
+// get returns the part, which starts as a zero T.
+func (l *lazy[T]) get() *T {
+	if part := l.Load(); part != nil {
+		return part
+	}
+	return l.offer(new(T))
+}

@@ -3,7 +3,7 @@ package promfast
 import (
 	"maps"
 	"slices"
-	"sync"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -11,87 +11,138 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/index"
 )
 
-// A vector is the client's MetricVec behind a cache that takes no lock. The MetricVec
-// holds the series, checks every new label value and makes every error. The cache only
-// ever repeats its answers. M is the type of a series.
+// A vector is a view of a family, in which some labels may be curried. M is the type of a series.
 type vector[M any] struct {
-	truth *prometheus.MetricVec
-	cache *cache[M] // shared with every curried form
+	family *family[M]
+	plan   *index.Plan // hashes the values that are not curried, as if the others stood with them
+	free   []string    // the names that are not curried
+	curry  []curried   // for each label; nil if none is curried
 
-	// Once labels are curried, filled has their values in place, and free lists the
-	// positions of the others.
-	filled []string
-	free   []int
+	client *prometheus.MetricVec // the family's, curried in the same way
 }
 
-// A cache finds a series by the hash of all its label values. Of two series with the
-// same hash, which is as good as impossible, only the first is cached.
-type cache[M any] struct {
-	names  []string
-	plan   *index.Plan
-	series index.Index[index.Hash, cached[M]]
-
-	// mu is held from the MetricVec's answer until it is cached, and throughout a delete.
-	// So once a delete returns, no series that it took is in the cache, or on its way.
-	mu sync.Mutex
+type curried struct {
+	value string
+	isSet bool
 }
 
-type cached[M any] struct {
-	values []string
-	metric M
-}
+// A lookup gathers this many values, or bytes of a key, on its stack.
+const (
+	valuesOnStack = 8
+	keyOnStack    = 256
+)
 
-// With more labels than this, a lookup that must first put values in order goes to the
-// MetricVec, since the list would not fit on the stack.
-const maxLabels = 16
-
-func newVector[M any](desc *prometheus.Desc, names []string, newSeries func(values ...string) prometheus.Metric) vector[M] {
-	v := vector[M]{
-		truth:  prometheus.NewMetricVec(desc, newSeries),
-		cache:  &cache[M]{names: slices.Clone(names), plan: index.PlanForStrings(len(names))},
-		filled: make([]string, len(names)),
-	}
-	for i := range names {
-		v.free = append(v.free, i)
-	}
+func newVector[M any](like prometheus.Collector, names []string, newSeries func(*family[M], []byte) *entry[M]) vector[M] {
+	f := newFamily(like, names, newSeries)
+	v := vector[M]{family: f, plan: index.PlanForStrings(len(names)), free: f.names}
+	root := v
+	f.client = prometheus.NewMetricVec(f.desc, func(values ...string) prometheus.Metric { return newStandIn(&root, values) })
+	v.client = f.client
+	root.client = f.client
 	return v
-}
-
-func (v *vector[M]) curried() bool { return len(v.free) < len(v.filled) }
-
-// find returns the series with the given values, one for each label.
-func (c *cache[M]) find(values []string) (metric M, ok bool) {
-	e, _ := c.series.Find(c.plan.HashStrings(values))
-	if e == nil || !slices.Equal(e.Value.values, values) {
-		return metric, false
-	}
-	return e.Value.metric, true
 }
 
 // byValues is GetMetricWithLabelValues.
 func (v *vector[M]) byValues(values []string) (M, error) {
-	if len(values) == len(v.filled) && !v.curried() {
-		// This is cache.find, without the call.
-		e, _ := v.cache.series.Find(v.cache.plan.HashStrings(values))
-		if e != nil && slices.Equal(e.Value.values, values) {
+	if len(values) == len(v.free) {
+		e := v.family.series.First(v.plan.HashStrings(values))
+		if e != nil && v.matches(e.Key, values) {
 			return e.Value.metric, nil
 		}
 	}
-	return v.byOtherValues(values)
+	return v.create(values)
 }
 
-// byOtherValues is for a series that is not cached, and for curried vectors.
-func (v *vector[M]) byOtherValues(values []string) (M, error) {
-	var buffer [maxLabels]string
-	all, ok := v.completeValues(buffer[:0], values)
-	return v.get(all, ok, func() (prometheus.Metric, error) { return v.truth.GetMetricWithLabelValues(values...) })
+// matches reports whether a key has the curried values and the given ones.
+func (v *vector[M]) matches(key string, values []string) bool {
+	var value string
+	if v.curry == nil {
+		for _, want := range values {
+			value, key = cutValue(key)
+			if value != want {
+				return false
+			}
+		}
+		return true
+	}
+	for _, c := range v.curry {
+		want := c.value
+		if !c.isSet {
+			want, values = values[0], values[1:]
+		}
+		value, key = cutValue(key)
+		if value != want {
+			return false
+		}
+	}
+	return true
+}
+
+// create is for values that byValues has not found. They may be wrong, or have the hash of
+// another series.
+func (v *vector[M]) create(values []string) (metric M, err error) {
+	if !v.accepts(values) {
+		_, err = v.client.GetMetricWithLabelValues(slices.Clone(values)...)
+		return metric, err
+	}
+	var buffer [keyOnStack]byte
+	hash, key := v.locate(buffer[:0], values)
+	return v.family.insert(hash, key).Value.metric, nil
+}
+
+// accepts reports whether the client would.
+func (v *vector[M]) accepts(values []string) bool {
+	return len(values) == len(v.free) && !slices.ContainsFunc(values, invalid)
+}
+
+func invalid(value string) bool { return !utf8.ValidString(value) }
+
+// locate returns the hash and the key for values that v accepts.
+//
+// The client accepts invalid UTF-8 in a curried value, and refuses the same value in a lookup.
+// So such a series gets another hash, under which byValues never finds it.
+func (v *vector[M]) locate(buffer []byte, values []string) (hash uint64, key []byte) {
+	hash = v.plan.HashStrings(values)
+	key = buffer
+	hasInvalid := false
+	for _, c := range v.curry {
+		value := c.value
+		if !c.isSet {
+			value, values = values[0], values[1:]
+		}
+		hasInvalid = hasInvalid || c.isSet && invalid(value)
+		key = appendKey(key, value)
+	}
+	if hasInvalid {
+		v.family.needsClient.Store(true)
+		hash ^= 1
+	}
+	return hash, appendKey(key, values...)
 }
 
 // byLabels is GetMetricWith.
-func (v *vector[M]) byLabels(labels prometheus.Labels) (M, error) {
-	var buffer [maxLabels]string
-	all, ok := v.completeLabels(buffer[:0], labels)
-	return v.get(all, ok, func() (prometheus.Metric, error) { return v.truth.GetMetricWith(copyOf(labels)) })
+func (v *vector[M]) byLabels(labels prometheus.Labels) (metric M, err error) {
+	var buffer [valuesOnStack]string
+	values, ok := v.inOrder(buffer[:0], labels)
+	if ok {
+		metric, err = v.byValues(values)
+	}
+	if !ok || err != nil {
+		_, err = v.client.GetMetricWith(copyOf(labels))
+	}
+	return metric, err
+}
+
+// inOrder appends the values of labels, and returns false unless it has just the free names.
+func (v *vector[M]) inOrder(values []string, labels prometheus.Labels) (_ []string, ok bool) {
+	for _, name := range v.free {
+		value, ok := labels[name]
+		if !ok {
+			return nil, false
+		}
+		values = append(values, value)
+	}
+	return values, len(labels) == len(v.free)
 }
 
 // copyOf lets the caller's map stay on its stack. The client's lookup, or maps.Clone,
@@ -105,136 +156,81 @@ func copyOf(labels prometheus.Labels) prometheus.Labels {
 	return copied
 }
 
-// completeValues returns the values of all labels, curried or not, in buffer. It returns
-// false if that is too small, or the client would refuse the given ones.
-func (v *vector[M]) completeValues(buffer, values []string) (all []string, ok bool) {
-	if !v.curried() {
-		return values, len(values) == len(v.free)
+func (v *vector[M]) curryWith(labels prometheus.Labels) (vector[M], error) {
+	own := make(prometheus.Labels, len(labels)) // the values may be parts of a reused buffer
+	for name, value := range labels {
+		own[name] = strings.Clone(value)
 	}
-	if len(values) != len(v.free) || len(v.filled) > cap(buffer) {
-		return nil, false
-	}
-	all = buffer[:len(v.filled)]
-	copy(all, v.filled)
-	for i, at := range v.free {
-		all[at] = values[i]
-	}
-	return all, true
-}
-
-// completeLabels is completeValues for values by name.
-func (v *vector[M]) completeLabels(buffer []string, labels prometheus.Labels) (all []string, ok bool) {
-	if len(labels) != len(v.free) || len(v.filled) > cap(buffer) {
-		return nil, false
-	}
-	all = buffer[:len(v.filled)]
-	copy(all, v.filled)
-	for _, at := range v.free {
-		all[at], ok = labels[v.cache.names[at]]
-		if !ok {
-			return nil, false
-		}
-	}
-	return all, true
-}
-
-// get returns the series with all the given values from the cache, or else caches what
-// ask returns. If the values are not known, it only asks.
-func (v *vector[M]) get(all []string, known bool, ask func() (prometheus.Metric, error)) (series M, err error) {
-	if known {
-		if metric, ok := v.cache.find(all); ok {
-			return metric, nil
-		}
-		v.cache.mu.Lock()
-		defer v.cache.mu.Unlock()
-	}
-	metric, err := ask()
-	if err != nil {
-		return series, err
-	}
-	series = metric.(M)
-	if known && !slices.ContainsFunc(all, invalid) {
-		v.cache.insert(slices.Clone(all), series)
-	}
-	return series, nil
-}
-
-// The client takes invalid UTF-8 in a curried value, and must still refuse it in any other.
-func invalid(value string) bool { return !utf8.ValidString(value) }
-
-func (c *cache[M]) insert(values []string, metric M) {
-	c.series.Insert(c.plan.HashStrings(values), 0, func() *index.Entry[index.Hash, cached[M]] {
-		return &index.Entry[index.Hash, cached[M]]{Value: cached[M]{values, metric}}
-	})
-}
-
-func (v *vector[M]) curry(labels prometheus.Labels) (vector[M], error) {
-	truth, err := v.truth.CurryWith(labels)
+	client, err := v.client.CurryWith(own)
 	if err != nil {
 		return vector[M]{}, err
 	}
-	curried := vector[M]{truth: truth, cache: v.cache, filled: slices.Clone(v.filled)}
-	for _, at := range v.free {
-		if value, ok := labels[v.cache.names[at]]; ok {
-			curried.filled[at] = value
-		} else {
-			curried.free = append(curried.free, at)
+	next := vector[M]{family: v.family, plan: v.plan, client: client, curry: make([]curried, len(v.family.names))}
+	copy(next.curry, v.curry)
+	for i, name := range v.family.names {
+		value, isGiven := own[name]
+		if isGiven {
+			next.curry[i] = curried{value, true}
+			next.plan = next.plan.Fix(len(next.free), value)
+		} else if !next.curry[i].isSet {
+			next.free = append(next.free, name)
 		}
 	}
-	return curried, nil
+	return next, nil
 }
 
 // DeleteLabelValues removes the series with the given label values, and reports whether
 // there was one. The next lookup starts a fresh series.
 func (v *vector[M]) DeleteLabelValues(lvs ...string) bool {
-	v.cache.mu.Lock()
-	defer v.cache.mu.Unlock()
-	v.cache.evict(v.completeValues(make([]string, 0, len(v.filled)), lvs))
-	return v.truth.DeleteLabelValues(lvs...)
+	if !v.accepts(lvs) {
+		return false
+	}
+	var buffer [keyOnStack]byte
+	hash, key := v.locate(buffer[:0], lvs)
+	return v.family.remove(hash, string(key))
 }
 
 // Delete is DeleteLabelValues for values by name.
 func (v *vector[M]) Delete(labels prometheus.Labels) bool {
-	v.cache.mu.Lock()
-	defer v.cache.mu.Unlock()
-	v.cache.evict(v.completeLabels(make([]string, 0, len(v.filled)), labels))
-	return v.truth.Delete(labels)
+	var buffer [valuesOnStack]string
+	values, ok := v.inOrder(buffer[:0], labels)
+	return ok && v.DeleteLabelValues(values...)
 }
 
 // DeletePartialMatch removes every series that has the given labels, and returns how many.
 // As with the client, it does not confine itself to the curried values.
 func (v *vector[M]) DeletePartialMatch(labels prometheus.Labels) int {
-	v.cache.mu.Lock()
-	defer v.cache.mu.Unlock()
-	deleted := v.truth.DeletePartialMatch(labels)
-	if deleted > 0 { // the client also drops any series whose hash is that of a match
-		v.cache.clear()
+	type wanted struct {
+		at    int
+		value string
 	}
-	return deleted
+	var all []wanted
+	for name, value := range labels {
+		if !slices.Contains(v.free, name) {
+			return 0
+		}
+		all = append(all, wanted{slices.Index(v.family.names, name), value})
+	}
+	return v.family.removeIf(func(key string) bool {
+		return !slices.ContainsFunc(all, func(w wanted) bool { return valueAt(key, w.at) != w.value })
+	})
 }
 
 // Reset removes every series, even when called on a curried vector.
-func (v *vector[M]) Reset() {
-	v.cache.mu.Lock()
-	defer v.cache.mu.Unlock()
-	v.cache.clear()
-	v.truth.Reset()
-}
+func (v *vector[M]) Reset() { v.family.removeIf(func(string) bool { return true }) }
 
 // Describe is for the registry.
-func (v *vector[M]) Describe(ch chan<- *prometheus.Desc) { v.truth.Describe(ch) }
+func (v *vector[M]) Describe(ch chan<- *prometheus.Desc) { ch <- v.family.desc }
 
-// Collect is for the registry.
-func (v *vector[M]) Collect(ch chan<- prometheus.Metric) { v.truth.Collect(ch) }
-
-func (c *cache[M]) evict(values []string, known bool) {
-	if known {
-		c.series.Remove(c.plan.HashStrings(values))
+// Collect is for the registry. However slowly ch is read, no other call waits for it.
+func (v *vector[M]) Collect(ch chan<- prometheus.Metric) {
+	for _, e := range v.family.sorted() {
+		ch <- any(e.Value.metric).(prometheus.Metric)
 	}
 }
 
-func (c *cache[M]) clear() {
-	for e := range c.series.All() {
-		c.series.Remove(e.Key)
-	}
+// only returns the one series of a new vector that has no labels.
+func only[M any](v vector[M]) M {
+	v.family.isLone = true
+	return must(v.byValues(nil))
 }

@@ -3,8 +3,8 @@
 package encode
 
 import (
+	"cmp"
 	"slices"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
@@ -12,23 +12,8 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/buckets"
 )
 
-// Classic returns s as a classic histogram.
-func Classic(s buckets.Classic) *dto.Histogram {
-	own := make([]dto.Bucket, len(s.Bounds))
-	cumulative := make([]uint64, len(s.Bounds))
-	h := &dto.Histogram{SampleCount: &s.Count, SampleSum: &s.Sum, Bucket: make([]*dto.Bucket, len(own))}
-	var count uint64
-	for i := range own {
-		count += s.Buckets[i]
-		cumulative[i] = count
-		own[i].UpperBound = &s.Bounds[i]
-		own[i].CumulativeCount = &cumulative[i]
-		h.Bucket[i] = &own[i]
-	}
-	return h
-}
-
-const coarsestSchema = -4 // that Prometheus takes
+// CoarsestSchema is the coarsest scale that Prometheus takes.
+const CoarsestSchema = -4
 
 // DescOf returns the description of one of the client's vectors.
 func DescOf(vector prometheus.Collector) *prometheus.Desc {
@@ -54,33 +39,10 @@ func SchemaFor(factor float64) int {
 // Fit lowers s's resolution until at most maxBuckets are in use, or as far as
 // Prometheus allows.
 func Fit(s buckets.Sketch, maxBuckets int64) buckets.Sketch {
-	for int64(s.InUse()) > maxBuckets && s.Scale > coarsestSchema {
+	for int64(s.InUse()) > maxBuckets && s.Scale > CoarsestSchema {
 		s = s.Coarsen(s.Scale - 1)
 	}
 	return s
-}
-
-var unlabelled = prometheus.NewDesc("histogram", "", nil, nil)
-
-// Native returns s as a native histogram, with no created timestamp. s.Count must be
-// the sum of its buckets, or if s.Sum is NaN at least that.
-func Native(s buckets.Sketch, zeroThreshold float64) (*dto.Histogram, error) {
-	metric, err := prometheus.NewConstNativeHistogram(unlabelled, s.Count, s.Sum,
-		byIndex(s.Positive), byIndex(s.Negative), s.Zero, int32(s.Scale), zeroThreshold, time.Time{})
-	if err != nil {
-		return nil, err
-	}
-	h := Written(metric).Histogram
-	h.CreatedTimestamp = nil
-	return h, nil
-}
-
-func byIndex(list []buckets.Bucket) map[int]int64 {
-	counts := make(map[int]int64, len(list))
-	for _, bucket := range list {
-		counts[bucket.Index] = int64(bucket.Count)
-	}
-	return counts
 }
 
 // A Layout makes one family's label pairs. They share their names and their constant
@@ -88,6 +50,7 @@ func byIndex(list []buckets.Bucket) map[int]int64 {
 type Layout struct {
 	pairs     []*dto.LabelPair // sorted by name, as the registry wants them
 	positions []int            // of each variable label in pairs
+	byName    []int            // the variable labels, in the order of their names
 }
 
 // NewLayout returns the layout for desc, which must have these labels.
@@ -97,11 +60,28 @@ func NewLayout(desc *prometheus.Desc, labels []string) Layout {
 		isLabel := func(pair *dto.LabelPair) bool { return pair.GetName() == label }
 		l.positions = append(l.positions, slices.IndexFunc(l.pairs, isLabel))
 	}
+	for i := range labels {
+		l.byName = append(l.byName, i)
+	}
+	slices.SortFunc(l.byName, func(a, b int) int { return cmp.Compare(l.positions[a], l.positions[b]) })
 	return l
 }
 
+// ByName returns the indexes of the variable labels, in the order of their names.
+func (l *Layout) ByName() []int { return l.byName }
+
+// All yields each label in the order of the names. For a variable one it gives its index, and a
+// pair with no value. For a constant one the index is -1.
+func (l *Layout) All(yield func(index int, pair *dto.LabelPair) bool) {
+	for at, pair := range l.pairs {
+		if !yield(slices.Index(l.positions, at), pair) {
+			return
+		}
+	}
+}
+
 // Pairs returns the pairs for a series. They point into values.
-func (l Layout) Pairs(values []string) []*dto.LabelPair {
+func (l *Layout) Pairs(values []string) []*dto.LabelPair {
 	if len(l.positions) == 0 {
 		return l.pairs
 	}

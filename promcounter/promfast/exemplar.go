@@ -1,0 +1,83 @@
+package promfast
+
+import (
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/atomiccounter/atomiccounter/promcounter/internal/page"
+)
+
+// An exemplar is stored as bytes that the next one overwrites, so a write allocates nothing.
+// A scrape makes it into a message, once.
+type exemplar struct {
+	labels  []byte // names and values in turn, as in a key
+	value   float64
+	time    int64 // in Unix nanoseconds; 0 if there is no exemplar
+	message *dto.Exemplar
+}
+
+// Most exemplars are a trace's id and a span's.
+const exemplarOnStack = 2 * prometheus.ExemplarMaxRunes
+
+// packExemplar appends an exemplar's labels. It panics where the client would.
+func packExemplar(packed []byte, labels prometheus.Labels) []byte {
+	plain := true
+	for name, value := range labels {
+		plain = plain && page.IsPlainName(name) && !strings.HasPrefix(name, "__") && utf8.ValidString(value)
+		packed = appendKey(packed, name, value)
+	}
+	if !plain || len(packed)-2*len(labels) > prometheus.ExemplarMaxRunes {
+		clientsCounter().(prometheus.ExemplarAdder).AddWithExemplar(0, copyOf(labels)) // it decides
+	}
+	return packed
+}
+
+func (e *exemplar) set(v float64, now int64, labels []byte) {
+	*e = exemplar{labels: append(e.labels[:0], labels...), value: v, time: now}
+}
+
+// asMessage returns nil if e has never been set.
+func (e *exemplar) asMessage() *dto.Exemplar {
+	if e.message != nil || e.time == 0 {
+		return e.message
+	}
+	value := e.value
+	e.message = &dto.Exemplar{Value: &value, Timestamp: timestamppb.New(time.Unix(0, e.time))}
+	texts := appendValues(nil, string(e.labels))
+	for i := 0; i < len(texts); i += 2 {
+		e.message.Label = append(e.message.Label, &dto.LabelPair{Name: &texts[i], Value: &texts[i+1]})
+	}
+	return e.message
+}
+
+// An exemplarSlot holds the latest exemplar of a counter or a classic bucket.
+type exemplarSlot struct {
+	mu     sync.Mutex
+	latest exemplar
+}
+
+// store drops the exemplar if another goroutine is at the slot. One of two concurrent exemplars
+// would be lost in any case, and a write must not wait for a scrape.
+func (s *exemplarSlot) store(v float64, labels []byte) {
+	locked := s.mu.TryLock()
+	if locked {
+		s.latest.set(v, time.Now().UnixNano(), labels)
+		s.mu.Unlock()
+	}
+}
+
+// load returns nil if s is nil or empty.
+func (s *exemplarSlot) load() *dto.Exemplar {
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.latest.asMessage()
+}

@@ -1,0 +1,137 @@
+package promfast
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/atomiccounter/atomiccounter/internal/index"
+	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
+)
+
+// A family holds the series of one vector, and of all its curried forms. A metric with no
+// labels is a family of one.
+type family[M any] struct {
+	series index.Index[string, member[M]] // by key
+
+	desc      *prometheus.Desc
+	names     []string
+	layout    encode.Layout
+	isLone    bool // it has no vector that a user could add to or delete from
+	newSeries func(f *family[M], key []byte) *index.Entry[string, member[M]]
+
+	// client is one of the client's vectors, with the same labels. It words every error. It is
+	// empty, unless promhttp uses it: see standIn.
+	client      *prometheus.MetricVec
+	hasStandIns atomic.Bool
+
+	// needsClient says that only the client can put the family on a page: it has odd bounds, or
+	// has had invalid UTF-8 in a curried value, which is an error only in a scrape.
+	needsClient atomic.Bool
+
+	order order[M]
+}
+
+// An order keeps a family's series sorted between scrapes. The registry sorts them too, which
+// is most of its work unless they come in order.
+type order[M any] struct {
+	removed atomic.Int64 // how many series have gone since sorted was made
+
+	mu      sync.Mutex                        // never held while a scrape reads or sends the series
+	sorted  []*index.Entry[string, member[M]] // replaced, and never changed
+	length  atomic.Int64                      // of sorted
+	version uint64                            // the index's, before sorted was brought up to date
+}
+
+func newFamily[M any](like prometheus.Collector, names []string, newSeries func(*family[M], []byte) *entry[M]) *family[M] {
+	f := &family[M]{desc: encode.DescOf(like), names: slices.Clone(names), newSeries: newSeries}
+	f.layout = encode.NewLayout(f.desc, names)
+	return f
+}
+
+// insert returns the series with the given key, which it makes unless another goroutine has.
+func (f *family[M]) insert(hash uint64, key []byte) *entry[M] {
+	return f.series.Put(hash, f.newSeries(f, key))
+}
+
+// remove reports whether there was a series with the given key.
+func (f *family[M]) remove(hash uint64, key string) bool {
+	e := f.series.RemoveHashed(hash, key)
+	if e == nil {
+		return false
+	}
+	if f.hasStandIns.Load() {
+		f.client.DeleteLabelValues(appendValues(nil, e.Key)...)
+	}
+	// The order must not keep many dead series alive until a scrape that may never come.
+	if 4*f.order.removed.Add(1) > f.order.length.Load() && f.order.length.Load() > 0 && f.order.mu.TryLock() {
+		f.order.update(nil)
+		f.order.mu.Unlock()
+	}
+	return true
+}
+
+// removeIf removes each series whose key matches, and returns how many.
+func (f *family[M]) removeIf(matches func(key string) bool) (count int) {
+	for e := range f.series.All() {
+		if matches(e.Key) && f.remove(e.Hash(), e.Key) {
+			count++
+		}
+	}
+	return count
+}
+
+// sorted returns the series in the registry's order. The caller must not change the slice.
+func (f *family[M]) sorted() []*entry[M] {
+	o := &f.order
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var fresh []*entry[M]
+	if version := f.series.Version(); version != o.version {
+		o.version = version
+		for e := range f.series.All() {
+			if !e.Value.listed {
+				e.Value.listed = true
+				fresh = append(fresh, e)
+			}
+		}
+		slices.SortFunc(fresh, compareSeries)
+		o.update(fresh)
+	}
+	return o.sorted
+}
+
+// update merges sorted series into the order, and drops those that have been removed. The
+// caller holds mu.
+func (o *order[M]) update(fresh []*entry[M]) {
+	o.removed.Store(0)
+	merged := make([]*entry[M], 0, len(fresh)+len(o.sorted))
+	for _, e := range o.sorted {
+		for len(fresh) > 0 && compareSeries(fresh[0], e) < 0 {
+			merged = append(merged, fresh[0])
+			fresh = fresh[1:]
+		}
+		merged = append(merged, e)
+	}
+	merged = append(merged, fresh...)
+
+	// This comes last, so that of a key that was deleted and made again, one series is left.
+	o.sorted = slices.DeleteFunc(merged, (*entry[M]).Removed)
+	if len(o.sorted) < cap(o.sorted)/2 {
+		o.sorted = append([]*entry[M](nil), o.sorted...)
+	}
+	o.length.Store(int64(len(o.sorted)))
+}
+
+// compareSeries orders by label values, taken in the order of the labels' names.
+func compareSeries[M any](a, b *entry[M]) int {
+	for _, i := range a.Value.family.layout.ByName() {
+		if order := strings.Compare(valueAt(a.Key, i), valueAt(b.Key, i)); order != 0 {
+			return order
+		}
+	}
+	return 0
+}

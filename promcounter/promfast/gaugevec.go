@@ -1,0 +1,46 @@
+package promfast
+
+import "github.com/prometheus/client_golang/prometheus"
+
+// A GaugeVec is a prometheus.GaugeVec whose lookups take no lock. Beside the methods
+// here, it has the client's Delete, DeleteLabelValues, DeletePartialMatch and Reset, and
+// is a prometheus.Collector. Make one with [NewGaugeVec].
+type GaugeVec struct{ vector[prometheus.Gauge] }
+
+// NewGaugeVec is prometheus.NewGaugeVec.
+func NewGaugeVec(opts prometheus.GaugeOpts, labelNames []string) *GaugeVec {
+	return &GaugeVec{newGaugeVector(opts, labelNames)}
+}
+
+// GetMetricWithLabelValues returns the gauge with the given label values, which it
+// makes if need be. It returns an error for the wrong number, or invalid UTF-8.
+func (v *GaugeVec) GetMetricWithLabelValues(lvs ...string) (prometheus.Gauge, error) {
+	return v.byValues(lvs)
+}
+
+// GetMetricWith is GetMetricWithLabelValues for values by name.
+func (v *GaugeVec) GetMetricWith(labels prometheus.Labels) (prometheus.Gauge, error) {
+	return v.byLabels(labels)
+}
+
+// WithLabelValues is GetMetricWithLabelValues, but panics with the error.
+func (v *GaugeVec) WithLabelValues(lvs ...string) prometheus.Gauge { return must(v.byValues(lvs)) }
+
+// With is GetMetricWith, but panics with the error.
+func (v *GaugeVec) With(labels prometheus.Labels) prometheus.Gauge {
+	return must(v.byLabels(labels))
+}
+
+// CurryWith returns a vector of the same series in which the given labels are filled in.
+func (v *GaugeVec) CurryWith(labels prometheus.Labels) (*GaugeVec, error) {
+	curried, err := v.curryWith(labels)
+	if err != nil {
+		return nil, err
+	}
+	return &GaugeVec{curried}, nil
+}
+
+// MustCurryWith is CurryWith, but panics with the error.
+func (v *GaugeVec) MustCurryWith(labels prometheus.Labels) *GaugeVec {
+	return must(v.CurryWith(labels))
+}

@@ -1,0 +1,173 @@
+package promfast
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// Each function here first builds promhttp's wrapper, which refuses a wrong vector in its own
+// words. That wrapper also does the work if there are options, which are opaque to us, if the
+// vector is not ours, or if a request's writer is of an unusual kind.
+
+// epoch lets a wrapper read only the monotonic clock, at half the cost of time.Now.
+var epoch = time.Now()
+
+func clock() time.Duration { return time.Since(epoch) }
+
+func secondsSince(start time.Duration) float64 { return (clock() - start).Seconds() }
+
+// InstrumentHandlerCounter is promhttp's function of that name, for our vector.
+//
+// Like the other wrappers here, it differs from promhttp's in one way. It does not take an interim
+// status, such as 103 Early Hints, for the final one.
+func InstrumentHandlerCounter(counter *CounterVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
+	clients := promhttp.InstrumentHandlerCounter(counter.asClients(), next, opts...)
+	if len(opts) > 0 {
+		return clients
+	}
+	by := newByRequest(&counter.vector)
+	return func(w http.ResponseWriter, r *http.Request) {
+		status, served := serveForStatus(next, w, r, by.code >= 0)
+		if served {
+			by.find(r, status).Inc()
+		} else {
+			clients(w, r)
+		}
+	}
+}
+
+// serveForStatus calls next, unless the status is needed and w is of an unusual kind.
+func serveForStatus(next http.Handler, w http.ResponseWriter, r *http.Request, needed bool) (status int, served bool) {
+	if !needed {
+		next.ServeHTTP(w, r)
+		return 0, true
+	}
+	rec, w := sharedRecorder(w)
+	if rec == nil {
+		return 0, false
+	}
+	next.ServeHTTP(w, r)
+	return rec.status, true
+}
+
+// ourObservers returns false if promhttp must do the work.
+func ourObservers(obs prometheus.ObserverVec, opts []promhttp.Option) (byRequest[prometheus.Observer], bool) {
+	v, ok := obs.(*HistogramVec)
+	if !ok || len(opts) > 0 {
+		return byRequest[prometheus.Observer]{}, false
+	}
+	return newByRequest(&v.vector), true
+}
+
+// InstrumentHandlerDuration is promhttp's function of that name.
+func InstrumentHandlerDuration(obs prometheus.ObserverVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
+	clients := promhttp.InstrumentHandlerDuration(obs, next, opts...)
+	by, ok := ourObservers(obs, opts)
+	if !ok {
+		return clients
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		start := clock()
+		status, served := serveForStatus(next, w, r, by.code >= 0)
+		if served {
+			by.find(r, status).Observe(secondsSince(start))
+		} else {
+			clients(w, r)
+		}
+	}
+}
+
+// InstrumentHandlerRequestSize is promhttp's function of that name.
+func InstrumentHandlerRequestSize(obs prometheus.ObserverVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
+	clients := promhttp.InstrumentHandlerRequestSize(obs, next, opts...)
+	by, ok := ourObservers(obs, opts)
+	if !ok {
+		return clients
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		status, served := serveForStatus(next, w, r, by.code >= 0)
+		if served {
+			by.find(r, status).Observe(float64(requestSize(r)))
+		} else {
+			clients(w, r)
+		}
+	}
+}
+
+// InstrumentHandlerResponseSize is promhttp's function of that name.
+func InstrumentHandlerResponseSize(obs prometheus.ObserverVec, next http.Handler, opts ...promhttp.Option) http.Handler {
+	clients := promhttp.InstrumentHandlerResponseSize(obs, next, opts...)
+	by, ok := ourObservers(obs, opts)
+	if !ok {
+		return clients
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		rec, recording := sharedRecorder(w)
+		if rec == nil {
+			clients.ServeHTTP(w, r)
+			return
+		}
+		next.ServeHTTP(recording, r)
+		by.find(r, rec.status).Observe(float64(rec.written))
+	})
+}
+
+// InstrumentHandlerTimeToWriteHeader is promhttp's function of that name.
+func InstrumentHandlerTimeToWriteHeader(obs prometheus.ObserverVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
+	clients := promhttp.InstrumentHandlerTimeToWriteHeader(obs, next, opts...)
+	by, ok := ourObservers(obs, opts)
+	if !ok {
+		return clients
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		start := clock()
+		rec, recording := newRecorder(w) // not shared, or it would see what outer handlers write
+		if rec == nil {
+			clients(w, r)
+			return
+		}
+		rec.onHeader = func(status int) { by.find(r, status).Observe(secondsSince(start)) }
+		next.ServeHTTP(recording, r)
+	}
+}
+
+// InstrumentHandlerInFlight is promhttp's function of that name, which looks nothing up.
+func InstrumentHandlerInFlight(g prometheus.Gauge, next http.Handler) http.Handler {
+	return promhttp.InstrumentHandlerInFlight(g, next)
+}
+
+// InstrumentRoundTripperCounter is promhttp's function of that name, for our vector.
+func InstrumentRoundTripperCounter(counter *CounterVec, next http.RoundTripper, opts ...promhttp.Option) promhttp.RoundTripperFunc {
+	clients := promhttp.InstrumentRoundTripperCounter(counter.asClients(), next, opts...)
+	if len(opts) > 0 {
+		return clients
+	}
+	by := newByRequest(&counter.vector)
+	return func(r *http.Request) (*http.Response, error) {
+		response, err := next.RoundTrip(r)
+		if err == nil {
+			by.find(r, response.StatusCode).Inc()
+		}
+		return response, err
+	}
+}
+
+// InstrumentRoundTripperDuration is promhttp's function of that name.
+func InstrumentRoundTripperDuration(obs prometheus.ObserverVec, next http.RoundTripper, opts ...promhttp.Option) promhttp.RoundTripperFunc {
+	clients := promhttp.InstrumentRoundTripperDuration(obs, next, opts...)
+	by, ok := ourObservers(obs, opts)
+	if !ok {
+		return clients
+	}
+	return func(r *http.Request) (*http.Response, error) {
+		start := clock()
+		response, err := next.RoundTrip(r)
+		if err == nil {
+			by.find(r, response.StatusCode).Observe(secondsSince(start))
+		}
+		return response, err
+	}
+}
