@@ -1,0 +1,93 @@
+package bench
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/atomiccounter/atomiccounter/promcounter/promfast"
+)
+
+var (
+	counterOpts = prometheus.CounterOpts{Name: "requests_total", Help: "Requests."}
+	classicOpts = prometheus.HistogramOpts{Name: "h"}
+	threeLabels = []string{"method", "route", "code"}
+
+	// These are the options that the client's documentation suggests for a move to native buckets.
+	bothKinds = prometheus.HistogramOpts{
+		Name:                            "both",
+		Buckets:                         prometheus.DefBuckets,
+		NativeHistogramBucketFactor:     1.1,
+		NativeHistogramMaxBucketNumber:  160,
+		NativeHistogramMinResetDuration: time.Hour,
+	}
+)
+
+// A client is promfast, or the Prometheus client with promhttp.
+type client struct {
+	name       string
+	counters   func(prometheus.CounterOpts, []string) counterVector
+	histograms func(prometheus.HistogramOpts, []string) histogramVector
+	registry   func() registry
+	handlerFor func(prometheus.Gatherer, promhttp.HandlerOpts) http.Handler
+
+	counted func(v counterVector, curry prometheus.Labels, next http.Handler) http.Handler
+	timed   func(prometheus.ObserverVec, http.Handler, ...promhttp.Option) http.HandlerFunc
+	sized   func(prometheus.ObserverVec, http.Handler, ...promhttp.Option) http.Handler
+}
+
+// A call through one of these makes its arguments escape, so a loop that builds its arguments
+// uses the concrete types.
+type (
+	counterVector interface {
+		prometheus.Collector
+		WithLabelValues(...string) prometheus.Counter
+		DeleteLabelValues(...string) bool
+	}
+	histogramVector interface {
+		prometheus.ObserverVec
+		DeleteLabelValues(...string) bool
+	}
+	registry interface {
+		prometheus.Registerer
+		prometheus.Gatherer
+	}
+)
+
+var ours = client{
+	name: "ours",
+	counters: func(opts prometheus.CounterOpts, labels []string) counterVector {
+		return promfast.NewCounterVec(opts, labels)
+	},
+	histograms: func(opts prometheus.HistogramOpts, labels []string) histogramVector {
+		return promfast.NewHistogramVec(opts, labels)
+	},
+	registry:   func() registry { return promfast.NewRegistry() },
+	handlerFor: promfast.HandlerFor,
+	counted: func(v counterVector, curry prometheus.Labels, next http.Handler) http.Handler {
+		return promfast.InstrumentHandlerCounter(v.(*promfast.CounterVec).MustCurryWith(curry), next)
+	},
+	timed: promfast.InstrumentHandlerDuration,
+	sized: promfast.InstrumentHandlerResponseSize,
+}
+
+var theirs = client{
+	name: "prometheus",
+	counters: func(opts prometheus.CounterOpts, labels []string) counterVector {
+		return prometheus.NewCounterVec(opts, labels)
+	},
+	histograms: func(opts prometheus.HistogramOpts, labels []string) histogramVector {
+		return prometheus.NewHistogramVec(opts, labels)
+	},
+	registry:   func() registry { return prometheus.NewRegistry() },
+	handlerFor: promhttp.HandlerFor,
+	counted: func(v counterVector, curry prometheus.Labels, next http.Handler) http.Handler {
+		return promhttp.InstrumentHandlerCounter(v.(*prometheus.CounterVec).MustCurryWith(curry), next)
+	},
+	timed: promhttp.InstrumentHandlerDuration,
+	sized: promhttp.InstrumentHandlerResponseSize,
+}
+
+var clients = []client{ours, theirs}

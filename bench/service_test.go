@@ -1,0 +1,148 @@
+package bench
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
+)
+
+// A service counts, times and sizes the requests to each of its routes, in three series for each.
+// Its histograms have both kinds of bucket.
+type service struct {
+	routes []http.Handler
+	page   http.Handler
+}
+
+func newService(c client, series int, handler http.Handler) *service {
+	sizeOpts := bothKinds
+	sizeOpts.Name = "response_bytes"
+	sizeOpts.Buckets = prometheus.ExponentialBuckets(100, 10, 6)
+	requests := c.counters(counterOpts, threeLabels)
+	durations := c.histograms(bothKinds, threeLabels)
+	sizes := c.histograms(sizeOpts, threeLabels)
+	registry := c.registry()
+	registry.MustRegister(requests, durations, sizes)
+
+	s := &service{page: c.handlerFor(registry, promhttp.HandlerOpts{EnableOpenMetrics: true})}
+	for _, route := range benchkit.Routes(series / 3) {
+		curry := prometheus.Labels{"route": route}
+		sized := c.sized(sizes.MustCurryWith(curry), handler)
+		s.routes = append(s.routes, c.counted(requests, curry, c.timed(durations.MustCurryWith(curry), sized)))
+	}
+	return s
+}
+
+// serve makes n requests, to routes at random.
+func (s *service) serve(n int) {
+	response := newDiscard()
+	request := httptest.NewRequest("GET", "/", nil)
+	benchkit.Scatter(n, len(s.routes), seed(), func(i int) { s.routes[i].ServeHTTP(response, request) })
+}
+
+// A discard is a response that keeps only its length.
+type discard struct {
+	header http.Header
+	length int
+}
+
+func newDiscard() *discard { return &discard{header: http.Header{}} }
+
+func (d *discard) Header() http.Header { return d.header }
+func (d *discard) WriteHeader(int)     {}
+
+func (d *discard) Write(p []byte) (int, error) {
+	d.length += len(p)
+	return len(p), nil
+}
+
+var (
+	noReply = http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})
+	text    = make([]byte, 4096)
+
+	// someReply writes up to 4 kB.
+	someReply = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Write(text[:seed()%4096]) })
+)
+
+var formats = []struct{ name, accept string }{
+	{"text", "text/plain;version=0.0.4"},
+	{"OpenMetrics", "application/openmetrics-text;version=1.0.0"},
+	{"protobuf", "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited"},
+}
+
+// scrape returns the length of the page, with gzip.
+func scrape(page http.Handler, accept string) int {
+	request := httptest.NewRequest("GET", "/metrics", nil)
+	request.Header.Set("Accept", accept)
+	request.Header.Set("Accept-Encoding", "gzip")
+	response := newDiscard()
+	page.ServeHTTP(response, request)
+	return response.length
+}
+
+func BenchmarkMiddleware(b *testing.B) {
+	impls := both(func(c client) loop { return warm(benchkit.HotAfter, newService(c, 3, noReply).serve) })
+	for _, goroutines := range []int{1, 16} {
+		compare(b, fmt.Sprint("goroutines=", goroutines), goroutines, impls...)
+	}
+	compareAt(b, 64, "goroutines=2000/procs=64", 2000, impls...)
+}
+
+// BenchmarkPage scrapes counters, and as many histograms of ten values. Half of those have
+// native buckets too.
+func BenchmarkPage(b *testing.B) {
+	for _, series := range []int{100, 10_000, 100_000} {
+		for _, format := range formats {
+			for _, c := range clients {
+				runUntiered(b, fmt.Sprintf("%s/series=%d/impl=%s", format.name, series, c.name), func(b *testing.B) {
+					registry := c.registry()
+					registry.MustRegister(usedCounters(c, series/2), usedHistograms(c, classicOpts, series/4), usedHistograms(c, bothKinds, series/4))
+					page := c.handlerFor(registry, promhttp.HandlerOpts{EnableOpenMetrics: true})
+					length := scrape(page, format.accept)
+					b.ReportAllocs()
+					for b.Loop() {
+						scrape(page, format.accept)
+					}
+					b.ReportMetric(float64(length), "page-bytes")
+				})
+			}
+		}
+	}
+}
+
+// BenchmarkBill gives what metrics add to a service of 10,000 series, for 100,000 requests and one
+// scrape. With one P, the time that passes is the CPU time, the collector's included.
+func BenchmarkBill(b *testing.B) {
+	const series, requests = 10_000, 100_000
+	for _, format := range formats {
+		for _, c := range clients {
+			runAs(b, format.name+"/impl="+c.name, func(b *testing.B) {
+				testkit.SetProcs(b, 1)
+				before := testkit.LiveHeap()
+				s := newService(c, series, someReply)
+				s.serve(5 * requests)
+				scrape(s.page, format.accept)
+				bare := &service{routes: many(series/3, func() http.Handler { return someReply })}
+				start := time.Now()
+				bare.serve(requests)
+				withoutMetrics := time.Since(start)
+
+				for b.Loop() {
+					s.serve(requests)
+					scrape(s.page, format.accept)
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N)-float64(withoutMetrics), "ns/op")
+				b.ReportMetric(float64(testkit.LiveHeap()-before), "B/each")
+				runtime.KeepAlive(s)
+			})
+		}
+	}
+}
