@@ -42,6 +42,18 @@ func (h *heat) count() bool {
 	return writes%Batch == 0
 }
 
+// A Meter is for a word that is kept outside any Set until it is written often.
+type Meter struct{ heat heat }
+
+// Count counts a write, and reports whether the rate would pay for cells of one word.
+func (m *Meter) Count() bool { return m.heat.count() && m.isHot() }
+
+func (m *Meter) isHot() bool {
+	rt.HideOrder()
+	defer rt.ShowOrder()
+	return m.heat.paysFor(1)
+}
+
 // paysFor reports whether the writes have earned cells of the given size.
 //
 //go:norace

@@ -1,15 +1,19 @@
 package index
 
+import "unsafe"
+
 // These methods, with RemoveHashed, are for a caller that hashes its keys itself, with
 // [Plan.HashStrings]. It must not also use Find, Insert or Remove on the same index.
 
-// First returns the first entry that has the given hash, or nil. That is nearly always the
-// only one, so a caller can compare its key without building a K.
-func (l *Index[K, V]) First(hash uint64) *Entry[K, V] {
+// First returns the first entry that has the hash of list under plan, or nil. That is nearly
+// always the only one, so a caller can compare its key without building a K. It also returns nil
+// if list does not fit plan.
+func (l *Index[K, V]) First(plan *Plan, list []string) *Entry[K, V] {
 	ix := l.store.Load()
-	if ix == nil {
+	if ix == nil || len(list) != len(plan.fields) {
 		return nil
 	}
+	hash := spread(plan.sum(unsafe.Pointer(unsafe.SliceData(list))))
 	t := *ix.tables[shardOf(hash)].Load()
 	for i := hash; ; i++ {
 		if e := t[i&uint64(len(t)-1)].Load(); e == nil || e.hash == hash {

@@ -1,10 +1,13 @@
 package promfast
 
 import (
+	"sync/atomic"
+
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -23,8 +26,15 @@ func newCounterVector(opts prometheus.CounterOpts, names []string) vector[promet
 // Like the client's, a counter keeps whole numbers apart, so that they stay exact.
 type counter struct {
 	series[prometheus.Counter]
-	whole atomiccounter.Int64 // a uint64
-	rare  lazy[rareCounts]
+
+	// An Int64 keeps its count in an object of its own, and among many series that is one more
+	// cache miss for each write. So whole numbers go to quiet, until they come often.
+	isBusy atomic.Bool
+	meter  cell.Meter
+	quiet  atomic.Int64 // a uint64, as is busy
+	busy   atomiccounter.Int64
+
+	rare lazy[rareCounts]
 }
 
 // rareCounts is what most counters never need.
@@ -38,16 +48,34 @@ func clientsCounter() prometheus.Counter {
 	return prometheus.NewCounter(prometheus.CounterOpts{Name: "unused"})
 }
 
-func (c *counter) Inc() { c.whole.Inc() }
+func (c *counter) Inc() {
+	if c.isBusy.Load() {
+		c.busy.Inc()
+	} else {
+		c.addQuietly(1)
+	}
+}
+
+func (c *counter) addQuietly(n int64) {
+	c.quiet.Add(n)
+	isHot := c.meter.Count()
+	if isHot {
+		c.isBusy.Store(true)
+	}
+}
 
 func (c *counter) Add(v float64) {
 	if v < 0 {
 		clientsCounter().Add(v)
 	}
-	if whole := uint64(v); float64(whole) == v {
-		c.whole.Add(int64(whole))
-	} else {
+	whole := uint64(v)
+	switch {
+	case float64(whole) != v:
 		c.rare.get().fractions.Add(v)
+	case c.isBusy.Load():
+		c.busy.Add(int64(whole))
+	default:
+		c.addQuietly(int64(whole))
 	}
 }
 
@@ -64,7 +92,8 @@ func (c *counter) read() (value float64, exemplar *dto.Exemplar) {
 		exemplar = rare.exemplar.load() // first, so that the value includes its add
 		value = rare.fractions.Read()
 	}
-	return value + float64(uint64(c.whole.Read())), exemplar
+	whole := c.quiet.Load() + c.busy.Read()
+	return value + float64(uint64(whole)), exemplar
 }
 
 func (c *counter) Write(out *dto.Metric) error {

@@ -24,7 +24,7 @@ func (v *CounterVec) GetMetricWith(labels prometheus.Labels) (prometheus.Counter
 }
 
 // WithLabelValues is GetMetricWithLabelValues, but panics with the error.
-func (v *CounterVec) WithLabelValues(lvs ...string) prometheus.Counter { return must(v.byValues(lvs)) }
+func (v *CounterVec) WithLabelValues(lvs ...string) prometheus.Counter { return v.mustFind(lvs) }
 
 // With is GetMetricWith, but panics with the error.
 func (v *CounterVec) With(labels prometheus.Labels) prometheus.Counter {

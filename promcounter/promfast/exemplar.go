@@ -18,7 +18,8 @@ import (
 type exemplar struct {
 	labels  []byte // names and values in turn, as in a key
 	value   float64
-	time    int64 // in Unix nanoseconds; 0 if there is no exemplar
+	time    time.Duration // by clock
+	isSet   bool
 	message *dto.Exemplar
 }
 
@@ -38,17 +39,21 @@ func packExemplar(packed []byte, labels prometheus.Labels) []byte {
 	return packed
 }
 
-func (e *exemplar) set(v float64, now int64, labels []byte) {
-	*e = exemplar{labels: append(e.labels[:0], labels...), value: v, time: now}
+func (e *exemplar) set(v float64, now time.Duration, labels []byte) {
+	e.labels = append(e.labels[:0], labels...)
+	e.value = v
+	e.time = now
+	e.isSet = true
+	e.message = nil
 }
 
 // asMessage returns nil if e has never been set.
 func (e *exemplar) asMessage() *dto.Exemplar {
-	if e.message != nil || e.time == 0 {
+	if e.message != nil || !e.isSet {
 		return e.message
 	}
 	value := e.value
-	e.message = &dto.Exemplar{Value: &value, Timestamp: timestamppb.New(time.Unix(0, e.time))}
+	e.message = &dto.Exemplar{Value: &value, Timestamp: timestamppb.New(wallTime(e.time))}
 	texts := appendValues(nil, string(e.labels))
 	for i := 0; i < len(texts); i += 2 {
 		e.message.Label = append(e.message.Label, &dto.LabelPair{Name: &texts[i], Value: &texts[i+1]})
@@ -67,7 +72,7 @@ type exemplarSlot struct {
 func (s *exemplarSlot) store(v float64, labels []byte) {
 	locked := s.mu.TryLock()
 	if locked {
-		s.latest.set(v, time.Now().UnixNano(), labels)
+		s.latest.set(v, clock(), labels)
 		s.mu.Unlock()
 	}
 }

@@ -24,7 +24,7 @@ func (v *GaugeVec) GetMetricWith(labels prometheus.Labels) (prometheus.Gauge, er
 }
 
 // WithLabelValues is GetMetricWithLabelValues, but panics with the error.
-func (v *GaugeVec) WithLabelValues(lvs ...string) prometheus.Gauge { return must(v.byValues(lvs)) }
+func (v *GaugeVec) WithLabelValues(lvs ...string) prometheus.Gauge { return v.mustFind(lvs) }
 
 // With is GetMetricWith, but panics with the error.
 func (v *GaugeVec) With(labels prometheus.Labels) prometheus.Gauge {

@@ -25,7 +25,7 @@ func (v *HistogramVec) GetMetricWith(labels prometheus.Labels) (prometheus.Obser
 
 // WithLabelValues is GetMetricWithLabelValues, but panics with the error.
 func (v *HistogramVec) WithLabelValues(lvs ...string) prometheus.Observer {
-	return must(v.byValues(lvs))
+	return v.mustFind(lvs)
 }
 
 // With is GetMetricWith, but panics with the error.

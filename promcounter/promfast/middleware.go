@@ -2,7 +2,6 @@ package promfast
 
 import (
 	"net/http"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -11,13 +10,6 @@ import (
 // Each function here first builds promhttp's wrapper, which refuses a wrong vector in its own
 // words. That wrapper also does the work if there are options, which are opaque to us, if the
 // vector is not ours, or if a request's writer is of an unusual kind.
-
-// epoch lets a wrapper read only the monotonic clock, at half the cost of time.Now.
-var epoch = time.Now()
-
-func clock() time.Duration { return time.Since(epoch) }
-
-func secondsSince(start time.Duration) float64 { return (clock() - start).Seconds() }
 
 // InstrumentHandlerCounter is promhttp's function of that name, for our vector.
 //
@@ -54,10 +46,10 @@ func serveForStatus(next http.Handler, w http.ResponseWriter, r *http.Request, n
 }
 
 // ourObservers returns false if promhttp must do the work.
-func ourObservers(obs prometheus.ObserverVec, opts []promhttp.Option) (byRequest[prometheus.Observer], bool) {
+func ourObservers(obs prometheus.ObserverVec, opts []promhttp.Option) (*byRequest[prometheus.Observer], bool) {
 	v, ok := obs.(*HistogramVec)
 	if !ok || len(opts) > 0 {
-		return byRequest[prometheus.Observer]{}, false
+		return nil, false
 	}
 	return newByRequest(&v.vector), true
 }

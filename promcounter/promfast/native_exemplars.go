@@ -28,7 +28,7 @@ func (n *nativeExemplars) store(v float64, labels []byte, most int, ttl time.Dur
 		return
 	}
 	defer n.mu.Unlock()
-	now := time.Now().UnixNano()
+	now := clock()
 	fresh := loggedExemplar{log: math.Log(v)}
 	var place int
 	if len(n.kept) < most {
@@ -57,7 +57,7 @@ func (n *nativeExemplars) firstWhere(passes func(value float64) bool) (i int) {
 // victim returns the exemplar that makes way for a new one, which belongs at place. That is the
 // oldest, if it has outlived ttl. Otherwise it is the older of the two neighbours that are
 // nearest in proportion, the new one included.
-func (n *nativeExemplars) victim(log float64, place int, now int64, ttl time.Duration) int {
+func (n *nativeExemplars) victim(log float64, place int, now, ttl time.Duration) int {
 	oldest, victim := 0, 0
 	var nearest float64
 	for i := 1; i < len(n.kept); i++ {
@@ -72,7 +72,7 @@ func (n *nativeExemplars) victim(log float64, place int, now int64, ttl time.Dur
 			}
 		}
 	}
-	if time.Duration(now-n.kept[oldest].time) > ttl {
+	if now-n.kept[oldest].time > ttl {
 		return oldest
 	}
 	for neighbour := max(0, place-1); neighbour <= min(place, len(n.kept)-1); neighbour++ {

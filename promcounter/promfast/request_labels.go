@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
+
+	"github.com/atomiccounter/atomiccounter/internal/index"
 )
 
 // A byRequest finds the series for a request, in a vector that promhttp has accepted. So its
@@ -14,21 +17,44 @@ type byRequest[M any] struct {
 	vector *vector[M]
 	code   int // the place of that label among the free ones, or -1
 	method int
+
+	// usual has the series for a GET and for a POST that succeed. With many routes, a lookup's
+	// cache misses would cost more than all the rest of a request's metrics.
+	usual [2]atomic.Pointer[index.Entry[string, member[M]]]
 }
 
-func newByRequest[M any](v *vector[M]) byRequest[M] {
-	return byRequest[M]{v, slices.Index(v.free, "code"), slices.Index(v.free, "method")}
+func newByRequest[M any](v *vector[M]) *byRequest[M] {
+	return &byRequest[M]{vector: v, code: slices.Index(v.free, "code"), method: slices.Index(v.free, "method")}
 }
 
-func (b byRequest[M]) find(r *http.Request, status int) M {
+func (b *byRequest[M]) find(r *http.Request, status int) M {
+	slot := &b.usual[0]
+	switch {
+	case b.code >= 0 && status != 0 && status != http.StatusOK:
+		return b.lookUp(r, status).Value.metric
+	case b.method < 0 || r.Method == http.MethodGet:
+	case r.Method == http.MethodPost:
+		slot = &b.usual[1]
+	default:
+		return b.lookUp(r, status).Value.metric
+	}
+	e := slot.Load()
+	if e == nil || e.Removed() {
+		e = b.lookUp(r, status)
+		slot.Store(e)
+	}
+	return e.Value.metric
+}
+
+func (b *byRequest[M]) lookUp(r *http.Request, status int) *entry[M] {
 	var values [2]string
 	if b.code >= 0 {
 		values[b.code] = codeLabel(status)
 	}
 	if b.method >= 0 {
-		values[b.method] = methodLabel(r.Method)
+		values[b.method] = cmp.Or(methodLabels[r.Method], unknown)
 	}
-	return must(b.vector.byValues(values[:len(b.vector.free)]))
+	return must(b.vector.entryFor(values[:len(b.vector.free)]))
 }
 
 // As in promhttp, odd statuses and methods share one label, so that callers cannot add series.
@@ -61,13 +87,6 @@ var methodLabels = func() map[string]string {
 	}
 	return labels
 }()
-
-func methodLabel(method string) string {
-	if method == http.MethodGet { // the usual case, without the map
-		return "get"
-	}
-	return cmp.Or(methodLabels[method], unknown)
-}
 
 // requestSize is promhttp's estimate: the text of the request line and headers, and the
 // declared length of the body.

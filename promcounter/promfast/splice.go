@@ -107,7 +107,8 @@ func (s *splice) begin() error {
 	return to.Close()
 }
 
-const gzipLevel = 1
+// Lower levels make a page more than a tenth larger than promhttp's. The next takes half as long again.
+const gzipLevel = 6
 
 func (s *splice) close() {
 	if s.gzip != nil {

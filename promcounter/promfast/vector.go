@@ -28,7 +28,7 @@ type curried struct {
 
 // A lookup gathers this many values, or bytes of a key, on its stack.
 const (
-	valuesOnStack = 8
+	valuesOnStack = 12
 	keyOnStack    = 256
 )
 
@@ -43,51 +43,58 @@ func newVector[M any](like prometheus.Collector, names []string, newSeries func(
 }
 
 // byValues is GetMetricWithLabelValues.
-func (v *vector[M]) byValues(values []string) (M, error) {
-	if len(values) == len(v.free) {
-		e := v.family.series.First(v.plan.HashStrings(values))
-		if e != nil && v.matches(e.Key, values) {
-			return e.Value.metric, nil
+func (v *vector[M]) byValues(values []string) (metric M, err error) {
+	e, err := v.entryFor(values)
+	if err != nil {
+		return metric, err
+	}
+	return e.Value.metric, nil
+}
+
+// mustFind is WithLabelValues. It repeats entryFor's fast path, to save a call.
+func (v *vector[M]) mustFind(values []string) M {
+	if v.curry == nil {
+		e := v.family.series.First(v.plan, values)
+		if e != nil && hasValues(e.Key, values) {
+			return e.Value.metric
 		}
+	}
+	return must(v.entryFor(values)).Value.metric
+}
+
+func (v *vector[M]) entryFor(values []string) (*entry[M], error) {
+	e := v.family.series.First(v.plan, values)
+	var buffer [valuesOnStack]string
+	if e != nil && hasValues(e.Key, v.withCurried(buffer[:0], values)) {
+		return e, nil
 	}
 	return v.create(values)
 }
 
-// matches reports whether a key has the curried values and the given ones.
-func (v *vector[M]) matches(key string, values []string) bool {
-	var value string
+// withCurried returns the values of all labels. It may append them to buffer.
+func (v *vector[M]) withCurried(buffer, values []string) []string {
 	if v.curry == nil {
-		for _, want := range values {
-			value, key = cutValue(key)
-			if value != want {
-				return false
-			}
-		}
-		return true
+		return values
 	}
 	for _, c := range v.curry {
-		want := c.value
 		if !c.isSet {
-			want, values = values[0], values[1:]
+			c.value, values = values[0], values[1:]
 		}
-		value, key = cutValue(key)
-		if value != want {
-			return false
-		}
+		buffer = append(buffer, c.value)
 	}
-	return true
+	return buffer
 }
 
-// create is for values that byValues has not found. They may be wrong, or have the hash of
+// create is for values that entryFor has not found. They may be wrong, or have the hash of
 // another series.
-func (v *vector[M]) create(values []string) (metric M, err error) {
+func (v *vector[M]) create(values []string) (*entry[M], error) {
 	if !v.accepts(values) {
-		_, err = v.client.GetMetricWithLabelValues(slices.Clone(values)...)
-		return metric, err
+		_, err := v.client.GetMetricWithLabelValues(slices.Clone(values)...)
+		return nil, err
 	}
 	var buffer [keyOnStack]byte
 	hash, key := v.locate(buffer[:0], values)
-	return v.family.insert(hash, key).Value.metric, nil
+	return v.family.insert(hash, key), nil
 }
 
 // accepts reports whether the client would.
@@ -100,24 +107,15 @@ func invalid(value string) bool { return !utf8.ValidString(value) }
 // locate returns the hash and the key for values that v accepts.
 //
 // The client accepts invalid UTF-8 in a curried value, and refuses the same value in a lookup.
-// So such a series gets another hash, under which byValues never finds it.
+// So such a series gets another hash, under which First never finds it.
 func (v *vector[M]) locate(buffer []byte, values []string) (hash uint64, key []byte) {
 	hash = v.plan.HashStrings(values)
-	key = buffer
-	hasInvalid := false
-	for _, c := range v.curry {
-		value := c.value
-		if !c.isSet {
-			value, values = values[0], values[1:]
-		}
-		hasInvalid = hasInvalid || c.isSet && invalid(value)
-		key = appendKey(key, value)
-	}
-	if hasInvalid {
+	var all [valuesOnStack]string
+	if slices.ContainsFunc(v.curry, func(c curried) bool { return invalid(c.value) }) {
 		v.family.needsClient.Store(true)
 		hash ^= 1
 	}
-	return hash, appendKey(key, values...)
+	return hash, appendKey(buffer, v.withCurried(all[:0], values)...)
 }
 
 // byLabels is GetMetricWith.

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"bytes"
 	"math"
 	"strconv"
 	"strings"
@@ -160,13 +159,12 @@ func (e *textEncoder) appendCount(count uint64) {
 const firstWithExponent = 1_000_000
 
 func (e *textEncoder) appendFloat(b []byte, x float64) []byte {
-	start := len(b)
-	if whole := int64(x); float64(whole) == x && -firstWithExponent < whole && whole < firstWithExponent {
-		b = strconv.AppendInt(b, whole, 10) // faster, and writes -0 as 0
-	} else {
-		b = strconv.AppendFloat(b, x, 'g', -1, 64)
+	whole := int64(x)
+	if float64(whole) != x || whole <= -firstWithExponent || whole >= firstWithExponent {
+		return strconv.AppendFloat(b, x, 'g', -1, 64)
 	}
-	if e.format == OpenMetrics && !bytes.ContainsAny(b[start:], ".eIN") { // as in 1.5, 1e+06, Inf and NaN
+	b = strconv.AppendInt(b, whole, 10) // faster, and writes -0 as 0
+	if e.format == OpenMetrics {
 		b = append(b, ".0"...)
 	}
 	return b
