@@ -16,7 +16,7 @@ import (
 	"github.com/atomiccounter/atomiccounter/promcounter/promfast"
 )
 
-// A vector has the methods that all four vectors share. M is a series, and V is what
+// A vector has the methods that all the vectors share. M is a series, and V is what
 // currying returns.
 type vector[M, V any] interface {
 	prometheus.Collector
@@ -55,7 +55,7 @@ func (p *player[M, V]) value() string {
 	if p.IntN(50) == 0 {
 		return "\xff"
 	}
-	return pick(p.Rand, "", "x", "a long value with \"quotes\", and more than 32 bytes\n")
+	return pick(p.Rand, "", "x", "a long value with \"quotes\", and more than 32 bytes\n", strings.Repeat("é", 100))
 }
 
 func (p *player[M, V]) arguments(free []string) (values []string, labels prometheus.Labels) {
@@ -240,6 +240,21 @@ func TestCountersMatchTheClient(t *testing.T) {
 	}
 }
 
+func set(random *rand.Rand, g prometheus.Gauge) {
+	v := pick(random, 0, 1, -3, 0.25, 1e6, 1<<40, math.Copysign(0, -1), math.Inf(-1))
+	pick(random, g.Inc, g.Dec, func() { g.Set(v) }, func() { g.Add(v) }, func() { g.Sub(v) })()
+}
+
+func TestGaugesMatchTheClient(t *testing.T) {
+	opts := prometheus.GaugeOpts{Name: "g", ConstLabels: prometheus.Labels{"k": "v"}}
+	for seed := range uint64(10) {
+		compare(t, play(t, seed, promfast.NewGaugeVec(opts, names), set), play(t, seed, prometheus.NewGaugeVec(opts, names), set))
+	}
+	compare(t,
+		playAlone(t, func() prometheus.Gauge { return promfast.NewGauge(opts) }, set),
+		playAlone(t, func() prometheus.Gauge { return prometheus.NewGauge(opts) }, set))
+}
+
 var histogramKinds = map[string]prometheus.HistogramOpts{
 	"default buckets": {},
 	"own buckets":     {Buckets: []float64{-1, 0, 0.5, 8, math.Inf(1)}},
@@ -251,6 +266,9 @@ var histogramKinds = map[string]prometheus.HistogramOpts{
 	"finest":          {NativeHistogramBucketFactor: 1.0001, NativeHistogramMaxExemplars: -1},
 	"coarse":          {NativeHistogramBucketFactor: 20, NativeHistogramZeroThreshold: -1},
 	"zero threshold":  {NativeHistogramBucketFactor: 1.5, NativeHistogramZeroThreshold: 0.3},
+	"three exemplars": {NativeHistogramBucketFactor: 1.1, NativeHistogramMaxExemplars: 3},
+	"one exemplar":    {NativeHistogramBucketFactor: 1.1, NativeHistogramMaxExemplars: 1},
+	"NaN":             {Buckets: []float64{1, math.NaN()}},
 	"both kinds":      {NativeHistogramBucketFactor: 1.1, Buckets: []float64{1, 2}},
 }
 

@@ -23,7 +23,7 @@ func ExampleCounterVec() {
 
 func ExampleHistogramVec() {
 	latency := promfast.NewHistogramVec(prometheus.HistogramOpts{Name: "latency_seconds"}, []string{"code"})
-	handler := promhttp.InstrumentHandlerDuration(latency, http.NotFoundHandler())
+	handler := promfast.InstrumentHandlerDuration(latency, http.NotFoundHandler())
 
 	handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest("GET", "/", nil))
 	fmt.Println(latency.DeleteLabelValues("404"))
@@ -39,4 +39,30 @@ func ExampleFactory() {
 	hits.Add(2.5)
 	fmt.Println(testutil.ToFloat64(registry))
 	// Output: 2.5
+}
+
+func ExampleGaugeVec() {
+	depth := promfast.NewGaugeVec(prometheus.GaugeOpts{Name: "queue_depth"}, []string{"queue"})
+
+	depth.WithLabelValues("mail").Set(12)
+	fmt.Println(testutil.ToFloat64(depth))
+	// Output: 12
+}
+
+func ExampleRegistry() {
+	registry := promfast.NewRegistry()
+	requests := promfast.With(registry).NewCounterVec(prometheus.CounterOpts{Name: "requests_total", Help: "Requests."}, []string{"code"})
+
+	mux := http.NewServeMux()
+	mux.Handle("/", promfast.InstrumentHandlerCounter(requests, http.NotFoundHandler()))
+	mux.Handle("/metrics", promfast.HandlerFor(registry, promhttp.HandlerOpts{}))
+
+	mux.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest("GET", "/", nil))
+	page := httptest.NewRecorder()
+	mux.ServeHTTP(page, httptest.NewRequest("GET", "/metrics", nil))
+	fmt.Print(page.Body)
+	// Output:
+	// # HELP requests_total Requests.
+	// # TYPE requests_total counter
+	// requests_total{code="404"} 1
 }

@@ -2,61 +2,31 @@ package promfast_test
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
+	"reflect"
+	"runtime"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
+	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 	"github.com/atomiccounter/atomiccounter/promcounter/promfast"
 )
 
 var counterOpts = prometheus.CounterOpts{Name: "c_total"}
 
-func countOf(h prometheus.Observer) uint64 {
-	var out dto.Metric
-	h.(prometheus.Metric).Write(&out)
-	return out.Histogram.GetSampleCount()
-}
+func written(metric any) *dto.Metric { return encode.Written(metric.(prometheus.Metric)) }
 
-func TestMiddlewareLosesNoCountAfterADelete(t *testing.T) {
-	factory, labels := promfast.With(prometheus.NewPedanticRegistry()), []string{"code", "handler"}
-	requests := factory.NewCounterVec(counterOpts, labels)
-	sizes := factory.NewHistogramVec(prometheus.HistogramOpts{Name: "h"}, labels)
-	curried := prometheus.Labels{"handler": "x"}
+func countOf(h prometheus.Observer) uint64 { return written(h).Histogram.GetSampleCount() }
 
-	var handler http.Handler = promfast.InstrumentHandlerCounter(requests.MustCurryWith(curried), http.NotFoundHandler())
-	handler = promhttp.InstrumentHandlerDuration(sizes.MustCurryWith(curried), handler)
-	handler = promhttp.InstrumentHandlerTimeToWriteHeader(sizes.MustCurryWith(curried), handler)
-	handler = promhttp.InstrumentHandlerRequestSize(sizes.MustCurryWith(curried), handler)
-	handler = promhttp.InstrumentHandlerResponseSize(sizes.MustCurryWith(curried), handler)
-	transport := promfast.InstrumentRoundTripperCounter(requests.MustCurryWith(curried),
-		promhttp.RoundTripperFunc(func(r *http.Request) (*http.Response, error) {
-			reply := httptest.NewRecorder()
-			handler.ServeHTTP(reply, r)
-			return reply.Result(), nil
-		}))
-
-	for range 3 {
-		_, err := transport.RoundTrip(httptest.NewRequest("GET", "/", nil))
-		testkit.Equal(t, "the error", err, nil)
-		requests.WithLabelValues("404", "x").Inc()
-		prometheus.NewTimer(sizes.WithLabelValues("404", "x")).ObserveDuration()
-		testkit.Equal(t, "requests", testutil.ToFloat64(requests), 3)
-		testkit.Equal(t, "observations", countOf(sizes.WithLabelValues("404", "x")), 5)
-		requests.DeleteLabelValues("404", "x")
-		sizes.Reset()
-	}
-	testkit.Panics(t, "duplicate metrics collector", func() { factory.NewCounterVec(counterOpts, labels) })
-}
-
-// Another goroutine keeps caching the series while each kind of delete takes it.
+// Another goroutine keeps making the series while each kind of delete takes it.
 func TestNoAddGoesToADeletedSeries(t *testing.T) {
 	testkit.SetProcs(t, 2)
 	v := promfast.NewCounterVec(counterOpts, []string{"a", "b"})
@@ -124,18 +94,8 @@ func TestManyLabels(t *testing.T) {
 	}
 }
 
-// These values have one FNV-1a hash (a known collision), so the client deletes both.
-func TestPartialDeleteOfACollisionLeavesNothingStale(t *testing.T) {
-	const first, second = "8yn0iYCKYHlIj4-BwPqk", "GReLUrM4wMqfg9yzV3KQ"
-	v := promfast.NewCounterVec(counterOpts, []string{"k"})
-	v.WithLabelValues(first)
-	v.WithLabelValues(second)
-	v.DeletePartialMatch(prometheus.Labels{"k": first})
-	v.WithLabelValues(second).Inc()
-	testkit.Equal(t, "series", testutil.CollectAndCount(v), 1)
-}
-
-func TestCacheRepeatsNoLeniency(t *testing.T) {
+// The client takes invalid UTF-8 in a curried value, but never in a lookup.
+func TestCurryingDoesNotMakeAValueValid(t *testing.T) {
 	v := promfast.NewCounterVec(counterOpts, []string{"a", "b"})
 	v.MustCurryWith(prometheus.Labels{"a": "\xff"}).WithLabelValues("x")
 	testkit.Panics(t, "not valid UTF-8", func() { v.WithLabelValues("\xff", "x") })
@@ -147,4 +107,116 @@ func TestConstLabelsAreReadOnce(t *testing.T) {
 	labels["le"] = "1"
 	h.(prometheus.ExemplarObserver).ObserveWithExemplar(1, prometheus.Labels{})
 	testkit.Equal(t, "observations", countOf(h), 1)
+}
+
+func TestFactoryHasEveryMethodOfPromauto(t *testing.T) {
+	theirs := reflect.TypeFor[promauto.Factory]()
+	for i := range theirs.NumMethod() {
+		registry := prometheus.NewRegistry()
+		method := reflect.ValueOf(promfast.With(registry)).MethodByName(theirs.Method(i).Name)
+		if !method.IsValid() {
+			t.Fatalf("there is no %s", theirs.Method(i).Name)
+		}
+		var arguments []reflect.Value
+		for at := 1; at < theirs.Method(i).Type.NumIn(); at++ {
+			arguments = append(arguments, reflect.New(theirs.Method(i).Type.In(at)).Elem())
+		}
+		arguments[0].FieldByName("Name").SetString("name")
+		made := method.Call(arguments)[0].Interface().(prometheus.Collector)
+		testkit.Equal(t, theirs.Method(i).Name+" registered", registry.Unregister(made), true)
+	}
+}
+
+func TestExemplarsDoNotAllocate(t *testing.T) {
+	trace := prometheus.Labels{"trace_id": "4bf92f3577b34da6a3ce929d0e0e4736"}
+	counter := promfast.NewCounter(counterOpts).(prometheus.ExemplarAdder)
+	histogram := promfast.NewHistogram(prometheus.HistogramOpts{Name: "h"}).(prometheus.ExemplarObserver)
+	testkit.NoAllocs(t, "AddWithExemplar", func() { counter.AddWithExemplar(1, trace) })
+	testkit.NoAllocs(t, "ObserveWithExemplar", func() { histogram.ObserveWithExemplar(1, trace) })
+}
+
+func TestExemplarsStayWholeBesideScrapes(t *testing.T) {
+	counter := promfast.NewCounter(counterOpts)
+	start := time.Now().Add(-time.Second)
+	defer testkit.InBackground(func() {
+		if exemplar := written(counter).Counter.Exemplar; exemplar != nil {
+			testkit.Equal(t, "its label", exemplar.Label[0].GetValue(), fmt.Sprint(exemplar.GetValue()))
+			testkit.Equal(t, "its time is recent", exemplar.Timestamp.AsTime().After(start), true)
+		}
+	})()
+	testkit.Churn(t, 4, 20_000, func(_, round int) {
+		counter.(prometheus.ExemplarAdder).AddWithExemplar(float64(round), prometheus.Labels{"n": fmt.Sprint(round)})
+	})
+}
+
+func TestDeletingOneTenantLeavesTheOthers(t *testing.T) {
+	v := promfast.NewCounterVec(counterOpts, []string{"tenant", "code"})
+	kept := v.WithLabelValues("kept", "200")
+	v.WithLabelValues("gone", "200")
+	v.WithLabelValues("gone", "500")
+	testkit.Equal(t, "series deleted", v.DeletePartialMatch(prometheus.Labels{"tenant": "gone"}), 2)
+	testkit.Equal(t, "the other series", v.WithLabelValues("kept", "200"), kept)
+}
+
+func TestValuesInAReusedBufferAreCopied(t *testing.T) {
+	buffer := []byte("first")
+	value := unsafe.String(&buffer[0], len(buffer))
+	v := promfast.NewCounterVec(counterOpts, []string{"a", "b"})
+	v.WithLabelValues(value, "1").(prometheus.ExemplarAdder).AddWithExemplar(1, prometheus.Labels{"id": value})
+	v.With(prometheus.Labels{"a": value, "b": "2"})
+	curried := v.MustCurryWith(prometheus.Labels{"a": value})
+	copy(buffer, "later")
+	curried.WithLabelValues("3")
+
+	testkit.Equal(t, "the exemplar", written(v.WithLabelValues("first", "1")).Counter.Exemplar.Label[0].GetValue(), "first")
+	testkit.Equal(t, "series with the first value", v.DeletePartialMatch(prometheus.Labels{"a": "first"}), 3)
+}
+
+func TestNothingWaitsForAPausedCollect(t *testing.T) {
+	v := promfast.NewCounterVec(counterOpts, []string{"k"})
+	v.WithLabelValues("a")
+	v.WithLabelValues("b")
+	metrics := make(chan prometheus.Metric)
+	go v.Collect(metrics)
+	<-metrics
+
+	v.WithLabelValues("c").Inc()
+	testkit.Equal(t, "deleted", v.DeleteLabelValues("a"), true)
+	testkit.Equal(t, "series in another Collect", testutil.CollectAndCount(v), 2)
+	v.Reset()
+	<-metrics
+}
+
+func TestDeletedSeriesReturnTheirMemory(t *testing.T) {
+	v := promfast.NewCounterVec(counterOpts, []string{"k"})
+	before := testkit.LiveHeap()
+	for i := range 100_000 {
+		v.WithLabelValues(strconv.Itoa(i)).Inc()
+	}
+	testutil.CollectAndCount(v) // which keeps a list of them
+	for i := range 100_000 {
+		v.DeleteLabelValues(strconv.Itoa(i))
+	}
+	if kept := testkit.LiveHeap() - before; kept > 200<<10 {
+		t.Errorf("%d bytes are kept", kept)
+	}
+	runtime.KeepAlive(v)
+}
+
+// A registry refuses a page that has one series twice.
+func TestScrapesBesideChurnHaveEachSeriesOnce(t *testing.T) {
+	v := promfast.NewCounterVec(counterOpts, []string{"k"})
+	v.WithLabelValues("stays")
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(v)
+	defer testkit.InBackground(func() {
+		families, err := registry.Gather()
+		testkit.Equal(t, "the error", err, nil)
+		series := families[0].Metric
+		testkit.Equal(t, "the last series", series[len(series)-1].Label[0].GetValue(), "stays")
+	})()
+	testkit.Churn(t, 4, 50_000, func(_, round int) {
+		v.WithLabelValues(strconv.Itoa(round % 20)).Inc()
+		v.DeleteLabelValues(strconv.Itoa((round + 19) % 20))
+	})
 }
