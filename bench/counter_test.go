@@ -155,3 +155,22 @@ func BenchmarkWorldStop(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkLinePass has two goroutines take turns to add to one word, so that each add moves its
+// cache line to the other core.
+func BenchmarkLinePass(b *testing.B) {
+	runUntiered(b, "goroutines=2/impl=floor-line", func(b *testing.B) {
+		if runtime.GOMAXPROCS(0) < 2 {
+			b.Skip("it needs two cores")
+		}
+		turn := benchkit.Alone[atomic.Int64]()
+		testkit.Parallel(2, func(me int) {
+			for mine := int64(me); mine < int64(b.N); mine += 2 {
+				for turn.Load() != mine {
+					continue
+				}
+				turn.Add(1)
+			}
+		})
+	})
+}

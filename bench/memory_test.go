@@ -60,6 +60,7 @@ var instances = []instance{
 	instanceOf("Histogram", "prometheus", newClientHistogram, func(h prometheus.Histogram, _ int) { h.Observe(1) }),
 	instanceOf("Sketch", "ours", zero, func(s *striped.Sketch, i int) { s.Observe(benchkit.Latencies[i%len(benchkit.Latencies)]) }),
 	instanceOf("Sketch", "prometheus", newClientNative, func(h prometheus.Histogram, i int) { h.Observe(benchkit.Latencies[i%len(benchkit.Latencies)]) }),
+	instanceOf("Window", "ours", zero, func(w *striped.Window, i int) { w.Observe(benchkit.Latencies[i%len(benchkit.Latencies)]) }),
 	instanceOf("Quota", "ours", func() *striped.Quota { return striped.NewQuota(1 << 40) }, func(q *striped.Quota, _ int) { q.TryAcquire(1) }),
 	instanceOf("Quota", "semaphore", func() *semaphore.Weighted { return semaphore.NewWeighted(1 << 40) }, func(q *semaphore.Weighted, _ int) { q.TryAcquire(1) }),
 	instanceOf("Approx", "ours", func() *striped.Approx { return striped.NewApprox(8) }, func(a *striped.Approx, _ int) { a.Add(1) }),

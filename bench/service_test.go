@@ -41,6 +41,11 @@ func newService(c client, series int, handler http.Handler) *service {
 	return s
 }
 
+// newBareService has the same routes, and no metrics.
+func newBareService(series int) *service {
+	return &service{routes: many(series/3, func() http.Handler { return someReply }), page: noReply}
+}
+
 // serve makes n requests, to routes at random.
 func (s *service) serve(n int) {
 	response := newDiscard()
@@ -130,7 +135,7 @@ func BenchmarkBill(b *testing.B) {
 				s := newService(c, series, someReply)
 				s.serve(5 * requests)
 				scrape(s.page, format.accept)
-				bare := &service{routes: many(series/3, func() http.Handler { return someReply })}
+				bare := newBareService(series)
 				start := time.Now()
 				bare.serve(requests)
 				withoutMetrics := time.Since(start)

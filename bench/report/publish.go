@@ -46,7 +46,11 @@ func (r row) compare() (comparison, error) {
 }
 
 // cells returns our figure, the best peer's with its name, and the gain.
+// They are empty for the zero row.
 func (r row) cells() ([]string, error) {
+	if r == (row{}) {
+		return make([]string, 3), nil
+	}
 	c, err := r.compare()
 	if err != nil || c.peerName == "" {
 		return []string{c.ours.format(r.unit), "", ""}, err
@@ -105,7 +109,7 @@ func headlineTable() (string, error) {
 	text := tableLine("Workload", "One call, alone", "Contended", "Best peer, contended", "Gain", "Memory") +
 		tableLine("---", "--:", "--:", "---", "--:", "--:")
 	for _, h := range headlines {
-		alone, aloneErr := h.alone.compare()
+		alone, aloneErr := h.alone.cells()
 		contended, contendedErr := h.contended.cells()
 		if err := cmp.Or(aloneErr, contendedErr); err != nil {
 			return "", err
@@ -118,7 +122,7 @@ func headlineTable() (string, error) {
 			}
 			memory = measured.ours.format(bytesEach)
 		}
-		text += tableLine(slices.Concat([]string{h.label, alone.ours.format(nanoseconds)}, contended, []string{memory})...)
+		text += tableLine(slices.Concat([]string{h.label, alone[0]}, contended, []string{memory})...)
 	}
 	return text, nil
 }

@@ -37,6 +37,8 @@ var peerNames = map[string]string{
 	"prometheus":  "Prometheus",
 	"native":      "its own",
 	"hdr":         "HdrHistogram",
+	"rwmutex":     "sync.RWMutex",
+	"summary":     "Prometheus's Summary",
 	"treiber":     "textbook",
 }
 
@@ -55,6 +57,10 @@ var (
 	stack         = timeOf("Push and pop, 16", "Stack/bytes=8/work=0s/goroutines=16", "mutex treiber")
 	mutexAlone    = timeOf("Lock and unlock, 1", "Mutex/goroutines=1", "sync")
 	mutex         = timeOf("Lock and unlock, 8", "Mutex/goroutines=8", "sync")
+	readLockAlone = timeOf("`RLock` and `RUnlock`, 1", "RWMutex/write-every=0/goroutines=1", "rwmutex xsync")
+	readLock      = timeOf("`RLock` and `RUnlock`, 16", "RWMutex/write-every=0/goroutines=16", "rwmutex xsync")
+	bill          = timeOf("**The whole bill**, OpenMetrics", "Bill/OpenMetrics", "prometheus")
+	billHeap      = bytesOf("Its live heap", "Bill/OpenMetrics", "prometheus")
 	quietCounter  = bytesOf("`Int64`, cold, 128 Ps", "Bytes/procs=128/Int64/cold", "xsync prometheus")
 	quietSketch   = bytesOf("`Sketch` in a `Vec`, 10 values, 192 Ps", "SeriesBytes/procs=192/native", "prometheus")
 	quietPromfast = bytesOf("`promfast` counter, three labels, 192 Ps", "PromfastBytes/procs=192/counter", "prometheus")
@@ -76,10 +82,12 @@ var tables = []table{
 		timeOf("`Add`, cold, 1", "ColdWrite/Int64/goroutines=1", "atomic"),
 		timeOf("`Add` to one of 100,000, 16", "AddMany/counters=100000/goroutines=16", "atomic"),
 		timeOf("`Read`, 64 Ps", "Read/procs=64", "atomic"),
+		timeOf("Passing a cache line to the other core", "LinePass/goroutines=2", "").by("floor-line"),
 	}},
 	{"Float64", []row{
 		timeOf("`Float64.Add`, 1", "Float64/Add/goroutines=1", "expvar prometheus"),
 		timeOf("`Float64.Add`, 16", "Float64/Add/goroutines=16", "expvar prometheus"),
+		timeOf("`Float64.Add`, cold, 1", "ColdWrite/Float64/goroutines=1", "expvar"),
 		timeOf("`Max`, rising values, 1", "Max/values=rising/goroutines=1", "cas"),
 		timeOf("`Max`, rising values, 16", "Max/values=rising/goroutines=16", "cas"),
 		timeOf("`Max`, random values, 16", "Max/values=random/goroutines=16", "cas"),
@@ -91,6 +99,8 @@ var tables = []table{
 		timeOf("`Quota`, acquire and release, 16", "Quota/free=10000/goroutines=16", "atomic"),
 		timeOf("`Quota`, a refusal between them, 2,000, 64 Ps", "Quota/refused=5000/goroutines=2000/procs=64", "atomic"),
 		timeOf("`Quota`, a refusal too, hogs, p99", "BusyCall/TryAcquire/p99/procs=2/hogs=16", "atomic"),
+		timeOf("`Quota.Acquire`, room to spare, 16", "Acquire/limit=10000/goroutines=16", "semaphore channel"),
+		timeOf("`Quota.Acquire`, a limit of 1, 16", "Acquire/limit=1/goroutines=16", "semaphore channel"),
 		timeOf("`Approx.Add`, 16", "Approx/Add/goroutines=16", "atomic xsync"),
 	}},
 	{"Histogram", []row{
@@ -98,6 +108,7 @@ var tables = []table{
 		timeOf("`Histogram`, 11 bounds, 16", "Histogram/bounds=11/goroutines=16", "prometheus victoria"),
 		sketchAlone, sketch,
 		timeOf("`Sketch`, twelve decades, 1", "Sketch/values=twelve-decades/goroutines=1", "hdr victoria"),
+		timeOf("`Window`, 16", "Window/Observe/goroutines=16", "summary"),
 	}},
 	{"Map", []row{
 		timeOf("`Map.Add`, 64 strings, 16", "Map/Add/keys=64/goroutines=16", "xsync expvar"),
@@ -107,23 +118,32 @@ var tables = []table{
 	}},
 	{"promfast", []row{
 		promfastAlone, promfast,
-		timeOf("The same, 100,000 series, 16", "Promfast/WithLabelValues.Inc/series=100000/goroutines=16", "prometheus"),
-		timeOf("`Inc` on a kept child, 1", "Promfast/Inc/series=1/goroutines=1", "prometheus"),
+		timeOf("The same, 10,000 series, 1", "Promfast/WithLabelValues.Inc/series=10000/goroutines=1", "prometheus"),
+		timeOf("The same, 100,000 series, 1", "Promfast/WithLabelValues.Inc/series=100000/goroutines=1", "prometheus"),
 		timeOf("`Inc` on a kept child, 16", "Promfast/Inc/series=1/goroutines=16", "prometheus"),
-		timeOf("`WithLabelValues(a, b).Observe`, classic, 1", "Promfast/classic/series=10/goroutines=1", "prometheus"),
-		timeOf("The same, native, 16", "Promfast/native/series=10/goroutines=16", "prometheus"),
-		timeOf("`With(labels).Inc()`, 1", "Promfast/With.Inc/series=10/goroutines=1", "prometheus"),
-		timeOf("A request through promhttp's middleware, 16", "Promfast/middleware/series=1/goroutines=16", "prometheus"),
+		timeOf("A gauge's `WithLabelValues(a, b).Set`, 1", "Promfast/Set/series=10/goroutines=1", "prometheus"),
+		timeOf("`WithLabelValues(a, b).Observe`, both kinds of bucket, 1", "Promfast/both-kinds/series=10/goroutines=1", "prometheus"),
+		timeOf("The same, 16", "Promfast/both-kinds/series=10/goroutines=16", "prometheus"),
+		timeOf("`AddWithExemplar`, 1", "Promfast/AddWithExemplar/series=1/goroutines=1", "prometheus"),
+		timeOf("Making and deleting a counter, 1", "Promfast/counter-churn/series=10000/goroutines=1", "prometheus"),
+	}},
+	{"Service", []row{
+		timeOf("Three wrappers around an empty handler, 1", "Middleware/goroutines=1", "prometheus"),
+		timeOf("The same, 16", "Middleware/goroutines=16", "prometheus"),
+		timeOf("A scrape of 10,000 series, text, gzip", "Page/text/series=10000", "prometheus"),
+		timeOf("The same, protobuf", "Page/protobuf/series=10000", "prometheus"),
+		bill, billHeap,
+		timeOf("A request from wrk, over loopback", "Loopback/series=10000", "prometheus"),
+		timeOf("The same, with no metrics", "Loopback/series=10000", "").by("floor-none"),
 	}},
 	{"Exports", []row{
-		timeOf("`promfast` counters", "PromfastScrape/counters/series=10000", "prometheus"),
+		timeOf("`Gather` of `promfast` counters, in the client's registry", "PromfastGather/counter/series=10000", "prometheus"),
 		timeOf("A `Map`, to Prometheus", "Scrape/Prometheus/series=10000", "native"),
 		timeOf("A `Map`, to OpenTelemetry", "Scrape/OpenTelemetry/series=10000", "native"),
 		timeOf("A `Map`, to expvar", "Scrape/expvar/series=10000", "native"),
 	}},
 	{"Queue", []row{
 		queue,
-		timeOf("8 to 8, batches of 64", "Queue/bytes=8/work=0s/8-to-8/batch=64", "channel"),
 		timeOf("8 to 8, 100 ns of work", "Queue/bytes=8/work=100ns/8-to-8", "channel"),
 		timeOf("8 to 8, 1 µs of work", "Queue/bytes=8/work=1µs/8-to-8", "channel"),
 		timeOf("8 to 8, capacity 1", "Queue/bytes=8/work=0s/8-to-8/capacity=1", "channel"),
@@ -131,6 +151,7 @@ var tables = []table{
 		timeOf("8 to 8, hogs, capacity 16", "BusyQueue/8-to-8/capacity=16/procs=2/hogs=16", "channel"),
 		timeOf("1,000 to 4, capacity 16", "BusyQueue/1000-to-4/capacity=16/procs=2/hogs=0", "channel"),
 		timeOf("64 on one `Producer`, 64 Ps", "BusyQueue/64-to-4/capacity=1024/one-producer/procs=64/hogs=0", "channel"),
+		timeOf("A burst starts 1,000 workers, 4 hogs", "Burst/workers/goroutines=1000/procs=2/hogs=4", "channel"),
 		timeOf("`TryPush` and `TryPop`, hogs, p99", "BusyCall/TryPush+TryPop/p99/procs=2/hogs=16", "channel"),
 	}},
 	{"Stack", []row{
@@ -146,6 +167,12 @@ var tables = []table{
 		timeOf("`LockContext`, 8", "LockContext/goroutines=8", "channel semaphore"),
 		timeOf("`LockContext`, 64, 45 µs outside, after a 3 ms hold, 16 Ps", "BusyMutex/LockContext-after-a-long-hold/procs=16/hogs=0", "sync"),
 		timeOf("Cancelling one of 200,000 waiters, 64 Ps", "Cancel/waiters=200000/procs=64/hogs=0", "channel"),
+	}},
+	{"RWMutex", []row{
+		readLockAlone, readLock,
+		timeOf("The same, against the standard lock", "RWMutex/write-every=0/goroutines=16", "rwmutex"),
+		timeOf("16, one write in 1,000", "RWMutex/write-every=1000/goroutines=16", "rwmutex xsync"),
+		timeOf("16, one write in 10", "RWMutex/write-every=10/goroutines=16", "rwmutex xsync"),
 	}},
 	{"Memory", []row{
 		quietCounter,
@@ -175,6 +202,8 @@ var headlines = []struct {
 	{label: "`Local.Inc`, a handle for each goroutine", alone: addAlone.by("ours-local"), contended: local, fixedMemory: "250 B a handle"},
 	{label: "`Sketch.Observe`, one sketch", alone: sketchAlone, contended: sketch, memory: quietSketch},
 	{label: "`promfast`: `WithLabelValues(a, b, c).Inc()`", alone: promfastAlone, contended: promfast, memory: quietPromfast},
+	{label: "`promfast`: a service's whole bill, for 100,000 requests and a scrape, on 1 P", contended: bill, memory: billHeap},
+	{label: "`RWMutex`: a read lock and an unlock", alone: readLockAlone, contended: readLock, fixedMemory: "96 B"},
 	{label: "`Queue`: a push and a pop; contended, 8 to 8", alone: timeOf("", "Queue/push-then-pop/goroutines=1", ""), contended: queue, fixedMemory: "12 kB, and values"},
 	{label: "`Stack`: a push and a pop", alone: stackAlone, contended: stack, fixedMemory: "1 kB for each P, and values"},
 	{label: "`Mutex`: a lock and an unlock; contended, 8", alone: mutexAlone, contended: mutex, fixedMemory: "16 B"},

@@ -26,6 +26,7 @@ import (
 
 	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/promcounter"
+	"github.com/atomiccounter/atomiccounter/promcounter/promfast"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -115,6 +116,46 @@ func TestPrometheusParsesOpenMetricsWithUnits(t *testing.T) {
 	testkit.Eventually(t, "Prometheus scrapes", func() bool { return query("up") != "" })
 	testkit.Equal(t, "up", query("up"), "1")
 	testkit.Equal(t, "sent_bytes_total", query("sent_bytes_total"), "7")
+}
+
+func TestPrometheusScrapesPromfastInEachFormat(t *testing.T) {
+	needTools(t)
+	const hostile = "\"} 1\n# EOF\\"
+	registry := promfast.NewRegistry()
+	factory := promfast.With(registry)
+	trace := prometheus.Labels{"trace_id": "abc"}
+	factory.NewCounterVec(prometheus.CounterOpts{Name: "sent_total"}, []string{"peer"}).WithLabelValues(hostile).(prometheus.ExemplarAdder).AddWithExemplar(7, trace)
+	factory.NewGauge(prometheus.GaugeOpts{Name: "depth"}).Set(-2.5)
+	sizes := factory.NewHistogram(prometheus.HistogramOpts{Name: "size", Buckets: []float64{10, 100}, NativeHistogramBucketFactor: 1.1})
+	for size := range 100 {
+		sizes.(prometheus.ExemplarObserver).ObserveWithExemplar(float64(size+1), trace)
+	}
+	registry.MustRegister(prometheus.DefaultRegisterer.(prometheus.Collector))
+	handler := promfast.HandlerFor(registry, promhttp.HandlerOpts{EnableOpenMetrics: true, EnableOpenMetricsTextCreatedSamples: true})
+
+	const classic, native = `size_bucket{le=~"10|10.0"} == 10`, `histogram_sum(size) == 5050 and 48 < histogram_quantile(0.5, size) < 52`
+	for _, format := range []struct{ name, accept, histogram string }{
+		{"text", "text/plain;version=0.0.4", classic},
+		{"OpenMetrics", "application/openmetrics-text;version=1.0.0", classic},
+		{"protobuf", "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited", native},
+	} {
+		t.Run(format.name, func(t *testing.T) {
+			t.Parallel()
+			target := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				r.Header.Set("Accept", format.accept)
+				handler.ServeHTTP(w, r)
+			}))
+			defer target.Close()
+
+			query := startPrometheus(t, strings.TrimPrefix(target.URL, "http://"))
+			testkit.Eventually(t, "Prometheus scrapes", func() bool { return query("up") != "" })
+			testkit.Equal(t, "up", query("up"), "1")
+			testkit.Equal(t, "the counter", query(fmt.Sprintf("sent_total{peer=%q}", hostile)), "7")
+			testkit.Equal(t, "the gauge", query("depth"), "-2.5")
+			testkit.Equal(t, "the histogram", query("count("+format.histogram+")"), "1")
+			testkit.Equal(t, "the default registry's metrics", query("count(go_goroutines)"), "1")
+		})
+	}
 }
 
 // checkLatency compares Prometheus's answers for a route with what was observed. The

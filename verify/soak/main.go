@@ -34,6 +34,7 @@ func main() {
 
 	goroutines := runtime.NumGoroutine()
 	load := workload.New()
+	includePromfast(load)
 	var heap []int64
 	for start := time.Now(); time.Since(start) < *duration || len(heap) == 0; {
 		load.Run(min(*duration, maxLap), func() {})

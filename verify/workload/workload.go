@@ -32,6 +32,12 @@ func New() *Load {
 	return &Load{exercises: exercises, drained: make([]atomic.Int64, len(exercises))}
 }
 
+// Include adds a type of another module to an unused Load. total returns the number of writes.
+func (l *Load) Include(name string, write func(), total func() int64) {
+	l.exercises = append(l.exercises, exercise{name, write, sinceLast(total)})
+	l.drained = make([]atomic.Int64, len(l.exercises))
+}
+
 // Step writes to every type n times, and calls between after each round.
 func (l *Load) Step(n int, between func()) {
 	for range n {
