@@ -209,3 +209,18 @@ func ExampleWindow() {
 	fmt.Printf("p99 is about %.0f ms, and the slowest took %.0f\n", recent.Quantile(0.99), recent.Max)
 	// Output: p99 is about 100 ms, and the slowest took 100
 }
+
+// Each tenant has a limit of its own, and those past the first share the overflow's.
+func Example_tenants() {
+	slots := striped.NewVec[string](1, func() *striped.Quota { return striped.NewQuota(10) })
+	ada := slots.Get("ada")
+	fmt.Println(ada == slots.Overflow(), slots.Get("bob") == slots.Overflow())
+
+	ada.TryAcquire(3)
+	slots.Delete("ada")
+	fmt.Println(ada.Used(), slots.Get("ada").Used())
+	ada.Release(3) // to the Quota that they came from
+	// Output:
+	// false true
+	// 3 0
+}

@@ -11,7 +11,7 @@ import (
 
 const (
 	benchmarksFile = "../docs/benchmarks.md"
-	mutexFile      = "../docs/mutex.md"
+	designFile     = "../docs/design.md"
 	chartFile      = "../docs/add.svg"
 	readmeFile     = "../README.md"
 )
@@ -69,7 +69,7 @@ func publish(wanted *regexp.Regexp) error {
 	for _, t := range tables {
 		steps = append(steps, step{t.name, benchmarksFile, t.markdown})
 	}
-	steps = append(steps, step{"Generations", mutexFile, generationsTable}, step{"headline", readmeFile, headlineTable})
+	steps = append(steps, step{"Generations", designFile, generationsTable}, step{"headline", readmeFile, headlineTable})
 	for _, s := range steps {
 		if !wanted.MatchString(s.name) {
 			continue
