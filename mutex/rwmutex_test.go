@@ -1,3 +1,5 @@
+//lint:file-ignore SA2001 these tests lock and unlock for the effect on the lock itself.
+
 package mutex
 
 import (

@@ -56,12 +56,13 @@ func (n *Native) Init(scale, classicBuckets, limit int, owner Limiter) {
 
 // Observe counts an observation of v in the sketch's bucket for countAs, and in the given
 // classic bucket if there are any.
-func (n *Native) Observe(v, countAs float64, classic int) {
-	word := 0
+func (n *Native) Observe(v, countAs float64, classicBucket int) {
+	classicWord := 0
 	if len(n.part.classic) > 0 {
-		word = n.sketch.layout().words() + classic
+		classicWord = n.sketch.layout().words() + classicBucket
 	}
-	n.sketch.Observe(countAs, v, 1, word)
+	sum := v
+	n.sketch.Observe(countAs, sum, 1, classicWord)
 }
 
 // count is the part's share of a write to the base. classic is negative if there are no such buckets.
@@ -95,7 +96,8 @@ func (p *nativePart) applyGrain(counts []buckets.Bucket) {
 	}
 }
 
-// copyBase adds the part's counts to a copy that has the cells'. The caller holds the lock.
+// copyBase adds the part's counts to a copy that has the cells'. A Take is a Reset, and so also
+// sets the new grain, in the same hold of the lock.
 func (p *nativePart) copyBase(to *sketchCopy, how Access) {
 	for i := range p.classic {
 		to.classic[i] += p.classic[i].Own()

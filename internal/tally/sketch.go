@@ -47,12 +47,12 @@ func (s *Sketch) ObserveN(v float64, n uint64) {
 // Observe records n observations of v, whose sum is given. n must be from 1 to maxLane;
 // ObserveN takes any.
 //
-// classic is 0, except in a Native with classic buckets. There it is the word, among those that
+// classicWord is 0, except in a Native with classic buckets. There it is the word, among those that
 // follow a cell, that counts the observations too.
-func (s *Sketch) Observe(v, sum float64, n uint64, classic int) {
+func (s *Sketch) Observe(v, sum float64, n uint64, classicWord int) {
 	column := s.cells.Tallest()
 	if column == nil {
-		s.observeInBase(v, sum, n, classic)
+		s.observeInBase(v, sum, n, classicWord)
 		return
 	}
 	log := buckets.LogBits(v)
@@ -70,8 +70,8 @@ func (s *Sketch) Observe(v, sum float64, n uint64, classic int) {
 		if word != nil && (word.Own()+n*unit)&laneGuards == 0 && next.Moderate() {
 			write := own.Begin()
 			word.Add(n * unit)
-			if classic != 0 {
-				cell.ExtraAt(own, classic).Add(n)
+			if classicWord != 0 {
+				cell.ExtraAt(own, classicWord).Add(n)
 			}
 			own.sum.store(next)
 			own.extremes.widen(v)
@@ -81,10 +81,10 @@ func (s *Sketch) Observe(v, sum float64, n uint64, classic int) {
 		}
 	}
 	rt.Unpin()
-	s.observeInBase(v, sum, n, classic)
+	s.observeInBase(v, sum, n, classicWord)
 }
 
-func (s *Sketch) observeInBase(v, sum float64, n uint64, classic int) {
+func (s *Sketch) observeInBase(v, sum float64, n uint64, classicWord int) {
 	layout := s.layout()
 	key := buckets.KeyOf(v, layout.scale())
 	counts := s.lockWithRoom(1)
@@ -95,7 +95,7 @@ func (s *Sketch) observeInBase(v, sum float64, n uint64, classic int) {
 		s.extremes.widen(v)
 	}
 	if s.native != nil {
-		s.native.count(v, classic-layout.words())
+		s.native.count(v, classicWord-layout.words())
 	}
 	var wanted int
 	if own := s.cells.Own(); own != nil {
@@ -110,7 +110,7 @@ func (s *Sketch) observeInBase(v, sum float64, n uint64, classic int) {
 	}
 	s.cells.Warm(s.extraWords())
 	if s.native != nil && keys > keysBefore && keys > s.native.limit {
-		s.native.owner.OverLimit(sum)
+		s.native.owner.OverLimit(sum) // which is the value as it was observed
 	}
 }
 
@@ -120,6 +120,14 @@ func (s *Sketch) addCount(key int, n uint64) {
 		key = s.native.currentGrain().Apply(key)
 	}
 	s.counts.Load().add(key, n)
+}
+
+// grain is for the holder of readers.
+func (s *Sketch) grain() buckets.Grain {
+	if s.native == nil {
+		return buckets.Grain{}
+	}
+	return s.native.currentGrain()
 }
 
 // extraWords returns how many words follow each cell: its lanes, and any classic buckets.

@@ -13,9 +13,10 @@ import (
 type sketchCopy struct {
 	layout          sketchLayout
 	base            []buckets.Bucket
-	detached        *sparseCounts // the base's counts, if they were too many to copy
-	used            []*sketchCell // a cell that comes into use later holds only concurrent writes
-	cells           []uint64      // for each of used: its zeros, its octaves and its lanes
+	detached        *sparseCounts    // the base's counts, if they were too many to copy
+	used            []*sketchCell    // a cell that comes into use later holds only concurrent writes
+	cells           []uint64         // for each of used: its zeros, its octaves and its lanes
+	inCells         []buckets.Bucket // see cellCounts
 	sum             floatsum.Exact
 	least, greatest uint64 // as in extremes
 
@@ -30,7 +31,7 @@ func (c *sketchCopy) reset(s *Sketch) {
 	classicBuckets := s.extraWords() - s.layout().words()
 	zeroed := func(list []uint64) []uint64 { return append(list[:0], make([]uint64, classicBuckets)...) }
 	*c = sketchCopy{
-		layout: s.layout(), base: c.base[:0], cells: c.cells[:0],
+		layout: s.layout(), base: c.base[:0], cells: c.cells[:0], inCells: c.inCells[:0],
 		classic: zeroed(c.classic), cellClassic: zeroed(c.cellClassic), nextGrain: c.nextGrain,
 	}
 }
@@ -153,38 +154,50 @@ func (to *sketchCopy) copyCell(c *sketchCell, r reading) {
 	}
 }
 
-// cellCounts returns the counts of the copied cells, summed by key.
-func (c *sketchCopy) cellCounts() []buckets.Bucket {
-	if len(c.cells) == 0 {
-		return nil
-	}
-	var zeros uint64
-	byOctave := map[uint64][]uint64{}
-	for copied := range slices.Chunk(c.cells, c.wordsPerCell()) {
-		zeros += copied[0]
-		lanes := copied[1+slots:]
-		for slot, held := range copied[1 : 1+slots] {
+// cellCounts returns the counts of the copied cells, under the keys of the given grain. It uses
+// the copy up, and the next copy reuses the result's memory.
+func (c *sketchCopy) cellCounts(grain buckets.Grain) []buckets.Bucket {
+	var totals [1 << buckets.FinestScale]uint64
+	for at := 0; at < len(c.cells); at += c.wordsPerCell() {
+		c.addCellCount(buckets.ZeroKey, c.cells[at])
+		for slot, held := range c.cells[at+1:][:slots] {
 			if held == 0 {
 				continue
 			}
-			if byOctave[held-1] == nil {
-				byOctave[held-1] = make([]uint64, 1<<c.layout)
-			}
-			totals := byOctave[held-1]
-			for bucket := range totals {
-				lane := slot<<c.layout + bucket
-				totals[bucket] += uint64(uint16(lanes[lane/lanesPerWord] >> (lane % lanesPerWord * laneBits)))
+			octave := totals[:1<<c.layout]
+			c.takeOctave(octave, c.cells[at:], slot)
+			for bucket, count := range octave {
+				if count > 0 {
+					c.addCellCount(grain.Apply(c.layout.keyOf(held-1, uint64(bucket))), count)
+				}
 			}
 		}
 	}
+	return c.inCells
+}
 
-	counts := []buckets.Bucket{{Index: buckets.ZeroKey, Count: zeros}}
-	for octave, totals := range byOctave {
-		for bucket, count := range totals {
-			if count > 0 {
-				counts = append(counts, buckets.Bucket{Index: c.layout.keyOf(octave, uint64(bucket)), Count: count})
-			}
+// takeOctave sets totals to the counts of the octave that the first of cells has in a slot, summed
+// over all that have it. It empties that slot in each of those.
+func (c *sketchCopy) takeOctave(totals, cells []uint64, slot int) {
+	clear(totals)
+	held := cells[1+slot]
+	for copied := range slices.Chunk(cells, c.wordsPerCell()) {
+		if copied[1+slot] != held {
+			continue
+		}
+		copied[1+slot] = 0
+		lanes := copied[1+slots:]
+		for bucket := range totals {
+			lane := slot<<c.layout + bucket
+			totals[bucket] += uint64(uint16(lanes[lane/lanesPerWord] >> (lane % lanesPerWord * laneBits)))
 		}
 	}
-	return counts
+}
+
+func (c *sketchCopy) addCellCount(key int, count uint64) {
+	if last := len(c.inCells) - 1; last >= 0 && c.inCells[last].Index == key {
+		c.inCells[last].Count += count
+	} else {
+		c.inCells = append(c.inCells, buckets.Bucket{Index: key, Count: count})
+	}
 }

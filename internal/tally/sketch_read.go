@@ -91,7 +91,7 @@ func (s *Sketch) read(r reading) (content buckets.Sketch, running floatsum.Runni
 func (s *Sketch) readUsing(copied *sketchCopy, r reading) (content buckets.Sketch, running floatsum.Running) {
 	copied.reset(s)
 	s.copy(copied, r)
-	inCells := copied.cellCounts()
+	inCells := copied.cellCounts(s.grain())
 	anyCounts := len(copied.base)+len(inCells) > 0
 	if s.history == nil && (r.sum == Take && anyCounts || copied.detached != nil) {
 		s.history = &sketchHistory{taken: buckets.Sketch{Scale: s.layout().scale()}}
@@ -121,7 +121,7 @@ func (s *Sketch) readUsing(copied *sketchCopy, r reading) (content buckets.Sketc
 		if s.native == nil { // which keeps no running total
 			s.history.taken.Absorb(content)
 		}
-		s.history.corrections = buckets.Negate(inCells)
+		s.history.corrections = buckets.Negate(buckets.Concat(0, inCells))
 	}
 	return content, running
 }
@@ -137,7 +137,7 @@ func (s *Sketch) Fold(c cell.Cooling[sketchCell]) {
 	if !dropped {
 		return
 	}
-	s.moveToBase(copied.cellCounts())
+	s.moveToBase(copied.cellCounts(s.grain()))
 }
 
 // moveToBase adds the given counts, and the corrections, to the base. The caller holds readers.

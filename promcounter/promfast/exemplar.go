@@ -3,6 +3,7 @@ package promfast
 import (
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -61,19 +62,47 @@ func (e *exemplar) asMessage() *dto.Exemplar {
 	return e.message
 }
 
+// An exemplarLock lets a writer drop its exemplar if another writer has the lock. One of two
+// concurrent exemplars would be lost in any case.
+type exemplarLock struct {
+	mu                     sync.Mutex
+	readsBegun, readsEnded atomic.Uint32
+}
+
+// lockToStore waits only if a scrape may have the lock.
+func (l *exemplarLock) lockToStore() (locked bool) {
+	ended := l.readsEnded.Load()
+	locked = l.mu.TryLock()
+	if locked || l.readsBegun.Load() == ended {
+		return locked
+	}
+	l.mu.Lock()
+	return true
+}
+
+func (l *exemplarLock) endStore() { l.mu.Unlock() }
+
+func (l *exemplarLock) lockToRead() {
+	l.readsBegun.Add(1)
+	l.mu.Lock()
+}
+
+func (l *exemplarLock) endRead() {
+	l.mu.Unlock()
+	l.readsEnded.Add(1)
+}
+
 // An exemplarSlot holds the latest exemplar of a counter or a classic bucket.
 type exemplarSlot struct {
-	mu     sync.Mutex
+	lock   exemplarLock
 	latest exemplar
 }
 
-// store drops the exemplar if another goroutine is at the slot. One of two concurrent exemplars
-// would be lost in any case, and a write must not wait for a scrape.
 func (s *exemplarSlot) store(v float64, labels []byte) {
-	locked := s.mu.TryLock()
+	locked := s.lock.lockToStore()
 	if locked {
 		s.latest.set(v, clock(), labels)
-		s.mu.Unlock()
+		s.lock.endStore()
 	}
 }
 
@@ -82,7 +111,7 @@ func (s *exemplarSlot) load() *dto.Exemplar {
 	if s == nil {
 		return nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.lock.lockToRead()
+	defer s.lock.endRead()
 	return s.latest.asMessage()
 }

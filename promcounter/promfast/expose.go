@@ -12,7 +12,7 @@ import (
 // An exposable is a family of ours, of any kind.
 type exposable interface {
 	heading() *page.Family
-	isUsual() bool
+	isWritable() bool
 	size() int
 	expose(to *exposition, heading *page.Family)
 }
@@ -40,12 +40,7 @@ func familyOf(c prometheus.Collector) exposable {
 }
 
 // familyIfAlone returns nil for a vector's child, which can be registered without its siblings.
-func (s *series[M]) familyIfAlone() exposable {
-	if f := s.entry.Value.family; f.isLone {
-		return f
-	}
-	return nil
-}
+func (s *series[M]) familyIfAlone() exposable { return s.entry.Value.naming.lone }
 
 // heading returns nil if the family has a name that needs escaping.
 func (f *family[M]) heading() *page.Family {
@@ -86,7 +81,7 @@ func (m emptyMetric[M]) Write(out *dto.Metric) error {
 	return nil
 }
 
-func (f *family[M]) isUsual() bool { return !f.needsClient.Load() }
+func (f *family[M]) isWritable() bool { return !f.needsClient.Load() }
 
 func (f *family[M]) size() int { return f.series.Len() }
 
@@ -100,8 +95,8 @@ type exposition struct {
 // expose writes the family, unless it has no series. It holds no lock while the page is written.
 func (f *family[M]) expose(to *exposition, heading *page.Family) {
 	all := f.sorted()
-	if !f.isUsual() { // it became unusual during this scrape, and the next will leave it to the client
-		all = slices.DeleteFunc(slices.Clone(all), isUnusual)
+	if !f.isWritable() { // that has changed during this scrape, and the next will leave it to the client
+		all = slices.DeleteFunc(slices.Clone(all), needsClient)
 	}
 	if len(all) == 0 {
 		return
@@ -114,7 +109,7 @@ func (f *family[M]) expose(to *exposition, heading *page.Family) {
 	to.End()
 }
 
-func isUnusual[M any](e *entry[M]) bool {
+func needsClient[M any](e *entry[M]) bool {
 	_, isClients := any(e.Value.metric).(*clientsHistogram)
 	return isClients || slices.ContainsFunc(appendValues(nil, e.Key), invalid)
 }

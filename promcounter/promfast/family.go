@@ -17,10 +17,11 @@ import (
 type family[M any] struct {
 	series index.Index[string, member[M]] // by key
 
-	desc      *prometheus.Desc
-	names     []string
-	layout    encode.Layout
-	isLone    bool // it has no vector that a user could add to or delete from
+	// sweeping is write-locked to remove many series, and read-locked to make or remove one, or to
+	// list them. So whoever sees that a Reset has begun also sees it end.
+	sweeping sync.RWMutex
+
+	*naming
 	newSeries func(f *family[M], key []byte) *index.Entry[string, member[M]]
 
 	// client is one of the client's vectors, with the same labels. It words every error. It is
@@ -35,6 +36,15 @@ type family[M any] struct {
 	order order[M]
 }
 
+// A naming is all that a series knows of its family. So one that is kept, by a user or a timer,
+// does not keep the others alive.
+type naming struct {
+	desc   *prometheus.Desc
+	names  []string
+	layout encode.Layout
+	lone   exposable // the family, if it has no vector that a user could add to or delete from
+}
+
 // An order keeps a family's series sorted between scrapes. The registry sorts them too, which
 // is most of its work unless they come in order.
 type order[M any] struct {
@@ -47,18 +57,42 @@ type order[M any] struct {
 }
 
 func newFamily[M any](like prometheus.Collector, names []string, newSeries func(*family[M], []byte) *entry[M]) *family[M] {
-	f := &family[M]{desc: encode.DescOf(like), names: slices.Clone(names), newSeries: newSeries}
-	f.layout = encode.NewLayout(f.desc, names)
-	return f
+	desc := encode.DescOf(like)
+	return &family[M]{naming: &naming{desc: desc, names: slices.Clone(names), layout: encode.NewLayout(desc, names)}, newSeries: newSeries}
 }
 
 // insert returns the series with the given key, which it makes unless another goroutine has.
 func (f *family[M]) insert(hash uint64, key []byte) *entry[M] {
-	return f.series.Put(hash, f.newSeries(f, key))
+	fresh := f.newSeries(f, key)
+	f.sweeping.RLock()
+	defer f.sweeping.RUnlock()
+	return f.series.Put(hash, fresh)
 }
 
 // remove reports whether there was a series with the given key.
 func (f *family[M]) remove(hash uint64, key string) bool {
+	f.sweeping.RLock()
+	defer f.sweeping.RUnlock()
+	found := f.unlink(hash, key)
+	f.order.prune()
+	return found
+}
+
+// removeIf removes each series whose key matches, and returns how many.
+func (f *family[M]) removeIf(matches func(key string) bool) (count int) {
+	f.sweeping.Lock()
+	defer f.sweeping.Unlock()
+	for e := range f.series.All() {
+		if matches(e.Key) {
+			f.unlink(e.Hash(), e.Key)
+			count++
+		}
+	}
+	f.order.prune()
+	return count
+}
+
+func (f *family[M]) unlink(hash uint64, key string) (found bool) {
 	e := f.series.RemoveHashed(hash, key)
 	if e == nil {
 		return false
@@ -66,26 +100,14 @@ func (f *family[M]) remove(hash uint64, key string) bool {
 	if f.hasStandIns.Load() {
 		f.client.DeleteLabelValues(appendValues(nil, e.Key)...)
 	}
-	// The order must not keep many dead series alive until a scrape that may never come.
-	if 4*f.order.removed.Add(1) > f.order.length.Load() && f.order.length.Load() > 0 && f.order.mu.TryLock() {
-		f.order.update(nil)
-		f.order.mu.Unlock()
-	}
+	f.order.removed.Add(1)
 	return true
-}
-
-// removeIf removes each series whose key matches, and returns how many.
-func (f *family[M]) removeIf(matches func(key string) bool) (count int) {
-	for e := range f.series.All() {
-		if matches(e.Key) && f.remove(e.Hash(), e.Key) {
-			count++
-		}
-	}
-	return count
 }
 
 // sorted returns the series in the registry's order. The caller must not change the slice.
 func (f *family[M]) sorted() []*entry[M] {
+	f.sweeping.RLock()
+	defer f.sweeping.RUnlock()
 	o := &f.order
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -102,6 +124,17 @@ func (f *family[M]) sorted() []*entry[M] {
 		o.update(fresh)
 	}
 	return o.sorted
+}
+
+// prune drops the removed series once they are a quarter of the list, since a scrape may never come.
+func (o *order[M]) prune() {
+	length := o.length.Load()
+	if length == 0 || 4*o.removed.Load() <= length {
+		return
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.update(nil)
 }
 
 // update merges sorted series into the order, and drops those that have been removed. The
@@ -128,7 +161,7 @@ func (o *order[M]) update(fresh []*entry[M]) {
 
 // compareSeries orders by label values, taken in the order of the labels' names.
 func compareSeries[M any](a, b *entry[M]) int {
-	for _, i := range a.Value.family.layout.ByName() {
+	for _, i := range a.Value.naming.layout.ByName() {
 		if order := strings.Compare(valueAt(a.Key, i), valueAt(b.Key, i)); order != 0 {
 			return order
 		}

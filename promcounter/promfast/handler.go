@@ -3,13 +3,12 @@ package promfast
 import (
 	"fmt"
 	"net/http"
+	"reflect"
 	"strconv"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	dto "github.com/prometheus/client_model/go"
 )
 
 // HandlerFor is promhttp.HandlerFor. If g is a [Registry], it writes this package's series
@@ -17,25 +16,30 @@ import (
 // Each family is what promhttp would serve, but they come in another order.
 func HandlerFor(g prometheus.Gatherer, opts promhttp.HandlerOpts) http.Handler {
 	registry, ok := g.(*Registry)
-	if !ok {
+	if !ok || sharesGathers(opts) {
 		return promhttp.HandlerFor(g, opts)
 	}
-	h := &handler{registry: registry, opts: opts, negotiator: newNegotiator(opts)}
+	h := &handler{registry: registry.mustBeMade(), opts: opts, negotiator: newNegotiator(opts)}
 	if opts.MaxRequestsInFlight > 0 {
 		h.inFlight = make(chan struct{}, opts.MaxRequestsInFlight)
 	}
 
-	inner := opts // the limit and the timeout go around both of promhttp's handlers
-	inner.MaxRequestsInFlight = 0
-	inner.Timeout = 0
-	h.complete = promhttp.HandlerFor(registry.checked(), inner)
-	inner.DisableCompression = true
-	h.rest = promhttp.HandlerFor(prometheus.GathererFunc(h.gatherRest), inner)
+	h.opts.MaxRequestsInFlight = 0 // the limit and the timeout go around promhttp's handlers
+	h.opts.Timeout = 0
+	h.complete = promhttp.HandlerFor(registry, h.opts)
+	h.spare.Store(newSplice(registry, h.opts))
 
 	if opts.Timeout > 0 {
 		return http.TimeoutHandler(h, opts.Timeout, fmt.Sprintf("Exceeded configured timeout of %v.\n", opts.Timeout))
 	}
 	return h
+}
+
+// sharesGathers reports whether newer clients' CoalesceGather is set. Scrapes then share one
+// collection's messages, which we never build.
+func sharesGathers(opts promhttp.HandlerOpts) bool {
+	field := reflect.ValueOf(opts).FieldByName("CoalesceGather")
+	return field.IsValid() && field.Bool()
 }
 
 // A handler has promhttp serve the families that are not ours, into a [splice] that adds ours.
@@ -46,11 +50,10 @@ type handler struct {
 	negotiator *negotiator
 	inFlight   chan struct{} // nil for no limit
 
-	// A compressor takes most of a megabyte. A sync.Pool would lose it between two scrapes.
-	spareGzip atomic.Pointer[gzip.Writer]
+	complete http.Handler // promhttp's, for a request that we cannot answer ourselves
 
-	rest     http.Handler // never compresses
-	complete http.Handler // for any request that is unusual
+	// A splice's compressor takes most of a megabyte. A sync.Pool would lose it between two scrapes.
+	spare atomic.Pointer[splice]
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -65,17 +68,17 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	terms := h.negotiator.termsFor(r)
 	filtered := r.URL != nil && r.URL.Query().Has("name[]")
-	if !terms.usual || filtered {
+	if !terms.supported || filtered {
 		h.complete.ServeHTTP(w, r)
 		return
 	}
 
-	s := newSplice(w, h, terms)
-	defer s.close()
-	h.rest.ServeHTTP(s, r)
-	if s.state == abandoned {
-		h.complete.ServeHTTP(w, r)
+	s := h.spare.Swap(nil)
+	if s == nil {
+		s = newSplice(h.registry, h.opts)
 	}
+	s.serve(w, r, terms)
+	h.spare.Store(s)
 }
 
 // refuse answers as promhttp does when it is past its limit.
@@ -85,15 +88,4 @@ func (h *handler) refuse(w http.ResponseWriter) {
 	}
 	message := fmt.Sprintf("Limit of concurrent requests reached (%d), try again later.", cap(h.inFlight))
 	http.Error(w, message, http.StatusServiceUnavailable)
-}
-
-// gatherRest puts the placeholder first. With it, promhttp always has something to write, so the
-// splice always gets its turn and a way to report a failed write. Nor does promhttp take a
-// page with only our families for one on which every collector has failed.
-func (h *handler) gatherRest() ([]*dto.MetricFamily, error) {
-	families, err := h.registry.gatherRest()
-	if err != nil && len(families) == 0 && !h.registry.hasOwnSeries() {
-		return nil, err
-	}
-	return append([]*dto.MetricFamily{placeholder}, families...), err
 }

@@ -364,8 +364,8 @@ func TestTimeoutCoversThePage(t *testing.T) {
 	compare(t, answer(t, promfast.HandlerFor(registry, opts), r), answer(t, promhttp.HandlerFor(registry, opts), r))
 }
 
-// The second collector moves the first one's family to the client, while a scrape may be writing it.
-func TestFamilyThatMovesIsOnThePageOnce(t *testing.T) {
+// The second collector makes the first one's family the client's to write, while a scrape runs.
+func TestSharedNameIsOnThePageOnce(t *testing.T) {
 	testkit.SetProcs(t, 2)
 	owned := func(owner string) prometheus.Counter {
 		return promfast.NewCounter(prometheus.CounterOpts{Name: "c", ConstLabels: prometheus.Labels{"owner": owner}})
@@ -383,4 +383,57 @@ func TestFamilyThatMovesIsOnThePageOnce(t *testing.T) {
 		registry.MustRegister(owned("second"))
 		stop()
 	})
+}
+
+func TestSuccessorIsOnThePageOnce(t *testing.T) {
+	registry := promfast.NewRegistry()
+	old := promfast.With(registry).NewCounter(counterOpts)
+	successor := prometheus.NewCounter(counterOpts)
+	successor.Add(5)
+	registry.MustRegister(unchecked(func(ch chan<- prometheus.Metric) {
+		registry.Unregister(old) // after the scrape has listed it
+		ch <- successor
+	}))
+	handler := promfast.HandlerFor(registry, promhttp.HandlerOpts{})
+	r := scrapeRequest("", "", "")
+	got := answer(t, handler, r)
+	compare(t, got, answer(t, promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), r))
+}
+
+// A counting collector notes how often it is asked.
+type counting struct {
+	prometheus.Collector
+	describes, collects int
+}
+
+func (c *counting) Describe(ch chan<- *prometheus.Desc) {
+	c.describes++
+	c.Collector.Describe(ch)
+}
+
+func (c *counting) Collect(ch chan<- prometheus.Metric) {
+	c.collects++
+	c.Collector.Collect(ch)
+}
+
+func TestCollectorIsAskedOnce(t *testing.T) {
+	owned := func(owner string) prometheus.Counter {
+		return promfast.NewCounter(withUnit(prometheus.CounterOpts{Name: "c_bytes_total", ConstLabels: prometheus.Labels{"owner": owner}}, "bytes"))
+	}
+	registry := promfast.NewRegistry()
+	c := &counting{Collector: owned("a")}
+	registry.MustRegister(c, owned("b"), owned("c"))
+	answer(t, promfast.HandlerFor(registry, promhttp.HandlerOpts{}), scrapeRequest("", "", ""))
+	testkit.Equal(t, "calls of Describe", c.describes, 1)
+	testkit.Equal(t, "calls of Collect", c.collects, 1)
+	comparePages(t, registry, promhttp.HandlerOpts{EnableOpenMetrics: true})
+}
+
+func TestErrorHasTheExistingCollector(t *testing.T) {
+	registry := promfast.NewRegistry()
+	for _, registerer := range []prometheus.Registerer{registry, prometheus.WrapRegistererWithPrefix("p_", registry)} {
+		first := promfast.With(registerer).NewCounterVec(counterOpts, nil)
+		err := registerer.Register(promfast.NewCounterVec(counterOpts, nil))
+		testkit.Equal(t, "the existing collector", err.(prometheus.AlreadyRegisteredError).ExistingCollector.(*promfast.CounterVec), first)
+	}
 }

@@ -16,23 +16,24 @@ import (
 // Like the other wrappers here, it differs from promhttp's in one way. It does not take an interim
 // status, such as 103 Early Hints, for the final one.
 func InstrumentHandlerCounter(counter *CounterVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
-	clients := promhttp.InstrumentHandlerCounter(counter.asClients(), next, opts...)
+	fallback := promhttp.InstrumentHandlerCounter(counter.asClients(), next, opts...)
 	if len(opts) > 0 {
-		return clients
+		return fallback
 	}
 	by := newByRequest(&counter.vector)
 	return func(w http.ResponseWriter, r *http.Request) {
-		status, served := serveForStatus(next, w, r, by.code >= 0)
+		status, served := tryToServe(next, w, r, by.code >= 0)
 		if served {
 			by.find(r, status).Inc()
 		} else {
-			clients(w, r)
+			fallback(w, r)
 		}
 	}
 }
 
-// serveForStatus calls next, unless the status is needed and w is of an unusual kind.
-func serveForStatus(next http.Handler, w http.ResponseWriter, r *http.Request, needed bool) (status int, served bool) {
+// tryToServe calls next, unless the status is needed and w is of an unusual kind. The caller must
+// then use its fallback.
+func tryToServe(next http.Handler, w http.ResponseWriter, r *http.Request, needed bool) (status int, served bool) {
 	if !needed {
 		next.ServeHTTP(w, r)
 		return 0, true
@@ -56,50 +57,50 @@ func ourObservers(obs prometheus.ObserverVec, opts []promhttp.Option) (*byReques
 
 // InstrumentHandlerDuration is promhttp's function of that name.
 func InstrumentHandlerDuration(obs prometheus.ObserverVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
-	clients := promhttp.InstrumentHandlerDuration(obs, next, opts...)
+	fallback := promhttp.InstrumentHandlerDuration(obs, next, opts...)
 	by, ok := ourObservers(obs, opts)
 	if !ok {
-		return clients
+		return fallback
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		start := clock()
-		status, served := serveForStatus(next, w, r, by.code >= 0)
+		status, served := tryToServe(next, w, r, by.code >= 0)
 		if served {
 			by.find(r, status).Observe(secondsSince(start))
 		} else {
-			clients(w, r)
+			fallback(w, r)
 		}
 	}
 }
 
 // InstrumentHandlerRequestSize is promhttp's function of that name.
 func InstrumentHandlerRequestSize(obs prometheus.ObserverVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
-	clients := promhttp.InstrumentHandlerRequestSize(obs, next, opts...)
+	fallback := promhttp.InstrumentHandlerRequestSize(obs, next, opts...)
 	by, ok := ourObservers(obs, opts)
 	if !ok {
-		return clients
+		return fallback
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
-		status, served := serveForStatus(next, w, r, by.code >= 0)
+		status, served := tryToServe(next, w, r, by.code >= 0)
 		if served {
 			by.find(r, status).Observe(float64(requestSize(r)))
 		} else {
-			clients(w, r)
+			fallback(w, r)
 		}
 	}
 }
 
 // InstrumentHandlerResponseSize is promhttp's function of that name.
 func InstrumentHandlerResponseSize(obs prometheus.ObserverVec, next http.Handler, opts ...promhttp.Option) http.Handler {
-	clients := promhttp.InstrumentHandlerResponseSize(obs, next, opts...)
+	fallback := promhttp.InstrumentHandlerResponseSize(obs, next, opts...)
 	by, ok := ourObservers(obs, opts)
 	if !ok {
-		return clients
+		return fallback
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		rec, recording := sharedRecorder(w)
 		if rec == nil {
-			clients.ServeHTTP(w, r)
+			fallback.ServeHTTP(w, r)
 			return
 		}
 		next.ServeHTTP(recording, r)
@@ -109,16 +110,16 @@ func InstrumentHandlerResponseSize(obs prometheus.ObserverVec, next http.Handler
 
 // InstrumentHandlerTimeToWriteHeader is promhttp's function of that name.
 func InstrumentHandlerTimeToWriteHeader(obs prometheus.ObserverVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
-	clients := promhttp.InstrumentHandlerTimeToWriteHeader(obs, next, opts...)
+	fallback := promhttp.InstrumentHandlerTimeToWriteHeader(obs, next, opts...)
 	by, ok := ourObservers(obs, opts)
 	if !ok {
-		return clients
+		return fallback
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		start := clock()
 		rec, recording := newRecorder(w) // not shared, or it would see what outer handlers write
 		if rec == nil {
-			clients(w, r)
+			fallback(w, r)
 			return
 		}
 		rec.onHeader = func(status int) { by.find(r, status).Observe(secondsSince(start)) }
@@ -133,9 +134,9 @@ func InstrumentHandlerInFlight(g prometheus.Gauge, next http.Handler) http.Handl
 
 // InstrumentRoundTripperCounter is promhttp's function of that name, for our vector.
 func InstrumentRoundTripperCounter(counter *CounterVec, next http.RoundTripper, opts ...promhttp.Option) promhttp.RoundTripperFunc {
-	clients := promhttp.InstrumentRoundTripperCounter(counter.asClients(), next, opts...)
+	fallback := promhttp.InstrumentRoundTripperCounter(counter.asClients(), next, opts...)
 	if len(opts) > 0 {
-		return clients
+		return fallback
 	}
 	by := newByRequest(&counter.vector)
 	return func(r *http.Request) (*http.Response, error) {
@@ -149,10 +150,10 @@ func InstrumentRoundTripperCounter(counter *CounterVec, next http.RoundTripper, 
 
 // InstrumentRoundTripperDuration is promhttp's function of that name.
 func InstrumentRoundTripperDuration(obs prometheus.ObserverVec, next http.RoundTripper, opts ...promhttp.Option) promhttp.RoundTripperFunc {
-	clients := promhttp.InstrumentRoundTripperDuration(obs, next, opts...)
+	fallback := promhttp.InstrumentRoundTripperDuration(obs, next, opts...)
 	by, ok := ourObservers(obs, opts)
 	if !ok {
-		return clients
+		return fallback
 	}
 	return func(r *http.Request) (*http.Response, error) {
 		start := clock()

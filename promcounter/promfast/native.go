@@ -26,10 +26,10 @@ type nativeHistogram struct {
 	histogram
 	counts tally.Native
 
-	mu            sync.Mutex // held to read or remedy; a write only ever tries it
-	zeroThreshold float64    // as widened; a write needs only the shape's
-	lastReset     time.Time
-	resetIsDue    bool // the timer runs
+	mu               sync.Mutex // held to read or remedy; a write only ever tries it
+	zeroThreshold    float64    // as widened; a write needs only the shape's
+	lastReset        time.Time
+	resetIsScheduled bool
 }
 
 func newNativeHistogram(f *family[prometheus.Observer], key []byte, s *shape) *entry[prometheus.Observer] {
@@ -45,7 +45,8 @@ func newNativeHistogram(f *family[prometheus.Observer], key []byte, s *shape) *e
 	}
 	e := h.init(f, ownKey, h)
 	h.zeroThreshold = s.zeroThreshold
-	h.lastReset = time.Unix(0, e.Value.created)
+	h.lastReset = time.Now()
+	e.Value.created = h.lastReset.UnixNano()
 	return e
 }
 
@@ -100,7 +101,7 @@ func (h *nativeHistogram) isOverLimit(content *tally.NativeContent) bool {
 
 func (h *nativeHistogram) mayReset() bool {
 	least := h.shape.opts.NativeHistogramMinResetDuration
-	return least != 0 && !h.resetIsDue && time.Since(h.lastReset) >= least
+	return least != 0 && !h.resetIsScheduled && time.Since(h.lastReset) >= least
 }
 
 // reset is for the holder of mu.
@@ -108,7 +109,7 @@ func (h *nativeHistogram) reset() {
 	h.counts.Reset(h.shape.firstGrain())
 	h.zeroThreshold = h.shape.zeroThreshold
 	h.lastReset = time.Now()
-	h.resetIsDue = false
+	h.resetIsScheduled = false
 }
 
 // remedy lowers the number of buckets until it is within the limit, or can fall no further. It
@@ -116,8 +117,8 @@ func (h *nativeHistogram) reset() {
 func (h *nativeHistogram) remedy(content *tally.NativeContent) {
 	for h.isOverLimit(content) {
 		h.scheduleReset()
-		grain := h.widenZero(content)
-		if grain == h.counts.Grain() {
+		grain, widened := h.widenZero(content)
+		if !widened {
 			if content.Scale <= encode.CoarsestSchema {
 				return
 			}
@@ -128,10 +129,10 @@ func (h *nativeHistogram) remedy(content *tally.NativeContent) {
 	}
 }
 
-// widenZero returns a grain whose zero bucket takes in the buckets nearest to it, until the rest
-// are within the limit or the threshold may rise no further. It sets the new threshold.
-func (h *nativeHistogram) widenZero(content *tally.NativeContent) buckets.Grain {
-	grain := h.counts.Grain()
+// widenZero raises the zero threshold past the buckets nearest to it, until the rest are within
+// the limit or it may rise no further. It returns the grain for that threshold.
+func (h *nativeHistogram) widenZero(content *tally.NativeContent) (grain buckets.Grain, widened bool) {
+	grain = h.counts.Grain()
 	positive, negative := content.Positive, content.Negative
 	first := func(list []buckets.Bucket) int {
 		if len(list) == 0 {
@@ -154,15 +155,15 @@ func (h *nativeHistogram) widenZero(content *tally.NativeContent) buckets.Grain 
 			negative = negative[1:]
 		}
 	}
-	return grain
+	return grain, grain != h.counts.Grain()
 }
 
 func (h *nativeHistogram) scheduleReset() {
 	least := h.shape.opts.NativeHistogramMinResetDuration
-	if least <= 0 || h.resetIsDue {
+	if least <= 0 || h.resetIsScheduled {
 		return
 	}
-	h.resetIsDue = true
+	h.resetIsScheduled = true
 	time.AfterFunc(least-time.Since(h.lastReset), func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()

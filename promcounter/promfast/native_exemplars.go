@@ -3,7 +3,6 @@ package promfast
 import (
 	"math"
 	"slices"
-	"sync"
 	"time"
 
 	dto "github.com/prometheus/client_model/go"
@@ -12,7 +11,7 @@ import (
 // nativeExemplars are the few that a native histogram keeps, spread over the range of its values.
 // They are chosen by the client's rules, so that the page is the same.
 type nativeExemplars struct {
-	mu   sync.Mutex
+	lock exemplarLock
 	kept []loggedExemplar // by rising value
 }
 
@@ -21,13 +20,12 @@ type loggedExemplar struct {
 	log float64 // of its value; NaN for a negative one
 }
 
-// store drops the exemplar if another goroutine is at the list, as [exemplarSlot.store] does.
 func (n *nativeExemplars) store(v float64, labels []byte, most int, ttl time.Duration) {
-	locked := n.mu.TryLock()
+	locked := n.lock.lockToStore()
 	if !locked {
 		return
 	}
-	defer n.mu.Unlock()
+	defer n.lock.endStore()
 	now := clock()
 	fresh := loggedExemplar{log: math.Log(v)}
 	var place int
@@ -85,8 +83,8 @@ func (n *nativeExemplars) victim(log float64, place int, now, ttl time.Duration)
 }
 
 func (n *nativeExemplars) appendTo(messages []*dto.Exemplar) []*dto.Exemplar {
-	n.mu.Lock()
-	defer n.mu.Unlock()
+	n.lock.lockToRead()
+	defer n.lock.endRead()
 	for i := range n.kept {
 		messages = append(messages, n.kept[i].asMessage())
 	}

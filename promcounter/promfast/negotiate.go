@@ -18,10 +18,10 @@ import (
 
 // terms are what promhttp chooses for a request.
 type terms struct {
-	usual  bool // we can write that format and encoding
-	format page.Format
-	gzip   bool
-	header http.Header // of the response
+	supported bool // we can write that format and encoding
+	format    page.Format
+	gzip      bool
+	header    http.Header // of the response
 
 	placeholderSize int // in that format
 }
@@ -90,8 +90,8 @@ func (n *negotiator) ask(r *http.Request) terms {
 	encoding := p.header.Get("Content-Encoding")
 	format, known := formatOf(contentType)
 	t := terms{format: format, gzip: encoding == "gzip", header: p.header}
-	t.usual = known && !p.logged && (t.gzip || encoding == "")
-	if t.usual {
+	t.supported = known && !p.logged && (t.gzip || encoding == "")
+	if t.supported {
 		var encoded bytes.Buffer
 		_ = expfmt.NewEncoder(&encoded, contentType).Encode(placeholder) // a buffer takes anything
 		t.placeholderSize = encoded.Len()

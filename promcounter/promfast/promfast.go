@@ -17,8 +17,8 @@ import "github.com/prometheus/client_golang/prometheus"
 type Factory struct{ registerer prometheus.Registerer }
 
 // With returns a Factory whose methods register with r, and panic if they cannot. If
-// r is nil they register nothing. In place of promauto's functions, give it
-// prometheus.DefaultRegisterer.
+// r is nil they register nothing. For the fastest scrapes, r must be a [Registry] itself,
+// and not a wrapper of one.
 func With(r prometheus.Registerer) Factory { return Factory{r} }
 
 // NewCounter is [NewCounter], and registers the result.

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"runtime"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -219,4 +220,54 @@ func TestScrapesBesideChurnHaveEachSeriesOnce(t *testing.T) {
 		v.WithLabelValues(strconv.Itoa(round % 20)).Inc()
 		v.DeleteLabelValues(strconv.Itoa((round + 19) % 20))
 	})
+}
+
+func TestResetIsOneStep(t *testing.T) {
+	testkit.SetProcs(t, 2)
+	testkit.For(t, 300*time.Millisecond, func() {
+		v := promfast.NewCounterVec(counterOpts, []string{"k"})
+		for i := range 2000 {
+			v.WithLabelValues(strconv.Itoa(i))
+		}
+		old := v.WithLabelValues("0")
+		reset := sync.OnceFunc(v.Reset)
+		stop := testkit.InBackground(reset)
+		for v.WithLabelValues("0") == old {
+			runtime.Gosched()
+		}
+		v.WithLabelValues("1").Inc() // this goroutine has seen the Reset
+		stop()
+		testkit.Equal(t, "the count", testutil.ToFloat64(v.WithLabelValues("1")), 1)
+	})
+}
+
+func TestScrapeDropsNoExemplar(t *testing.T) {
+	testkit.SetProcs(t, 2)
+	counter := promfast.NewCounter(counterOpts)
+	defer testkit.InBackground(func() { written(counter) })()
+	var n float64
+	testkit.For(t, 100*time.Millisecond, func() {
+		n++
+		counter.(prometheus.ExemplarAdder).AddWithExemplar(n, prometheus.Labels{"id": "x"})
+		testkit.Equal(t, "the exemplar", written(counter).Counter.Exemplar.GetValue(), n)
+	})
+}
+
+func TestKeptSeriesDoesNotKeepItsSiblings(t *testing.T) {
+	v := promfast.NewCounterVec(counterOpts, []string{"k"})
+	kept := v.WithLabelValues("kept")
+	before := testkit.LiveHeap()
+	for i := range 20_000 {
+		v.WithLabelValues(strconv.Itoa(i))
+	}
+	if held := testkit.LiveHeap() - before; held > 200<<10 {
+		t.Errorf("%d bytes are kept", held)
+	}
+	runtime.KeepAlive(kept)
+}
+
+func TestGathererMayChangeTheBounds(t *testing.T) {
+	h := promfast.NewHistogram(prometheus.HistogramOpts{Name: "h", Buckets: []float64{1}})
+	*written(h).Histogram.Bucket[0].UpperBound *= 1000
+	testkit.Equal(t, "the bound", written(h).Histogram.Bucket[0].GetUpperBound(), 1)
 }

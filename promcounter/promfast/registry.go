@@ -1,9 +1,9 @@
 package promfast
 
 import (
+	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -22,65 +22,90 @@ type Registry struct {
 	all  *prometheus.Registry
 	rest *prometheus.Registry
 
-	mu  sync.Mutex            // never held while a collector collects
-	own map[string]*ownFamily // by name
-
-	// moves counts the families that have gone from own to rest. A scrape that sees it change
-	// could have such a family twice, or not at all.
-	moves atomic.Uint64
+	mu  sync.Mutex // held to change any of the three, and never while a user's collector runs
+	own map[exposable]*ownFamily
 }
 
-// An ownFamily is one that we write ourselves.
+// An ownFamily is one that we can write ourselves.
 type ownFamily struct {
 	exposable
-	collector prometheus.Collector
-	heading   *page.Family
+	collector    prometheus.Collector
+	heading      *page.Family
+	unregistered atomic.Bool
 }
 
 // NewRegistry returns a registry with no collectors, as prometheus.NewRegistry does.
 func NewRegistry() *Registry {
-	return &Registry{all: prometheus.NewRegistry(), rest: prometheus.NewRegistry(), own: map[string]*ownFamily{}}
+	return &Registry{all: prometheus.NewRegistry(), rest: prometheus.NewRegistry(), own: map[exposable]*ownFamily{}}
+}
+
+// mustBeMade returns r, or panics for a zero Registry.
+func (r *Registry) mustBeMade() *Registry {
+	if r.all == nil {
+		panic("promfast: a Registry must be made by NewRegistry")
+	}
+	return r
+}
+
+// A described is a collector that has been asked for its descriptions once. So two registries
+// get the same ones, and no lock of ours is held while it answers.
+type described struct {
+	prometheus.Collector
+	descs []*prometheus.Desc
+}
+
+func describe(c prometheus.Collector) *described {
+	descs := make(chan *prometheus.Desc)
+	go func() {
+		c.Describe(descs)
+		close(descs)
+	}()
+	d := &described{Collector: c}
+	for desc := range descs {
+		d.descs = append(d.descs, desc)
+	}
+	return d
+}
+
+func (d *described) Describe(ch chan<- *prometheus.Desc) {
+	for _, desc := range d.descs {
+		ch <- desc
+	}
 }
 
 // Register is prometheus.Registerer's.
 func (r *Registry) Register(c prometheus.Collector) error {
+	err := r.mustBeMade().register(describe(c))
+	var already prometheus.AlreadyRegisteredError
+	if !errors.As(err, &already) {
+		return err
+	}
+
+	// The error must have the user's collectors. Only the client can take the existing one out of
+	// the wrapper that WrapRegistererWith adds, and it does so for this error.
+	existing := already.ExistingCollector.(*described).Collector
+	probe := prometheus.NewRegistry()
+	_ = probe.Register(existing)
+	already.ExistingCollector = existing
+	_ = errors.As(probe.Register(existing), &already)
+	already.NewCollector = c
+	return already
+}
+
+func (r *Registry) register(d *described) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	err := r.checked().Register(c)
+	err := r.all.Register(d)
 	if err != nil {
 		return err
 	}
-	own := newOwnFamily(c)
-	if own == nil {
-		return r.rest.Register(c)
+	if f := familyOf(d.Collector); f != nil {
+		if heading := f.heading(); heading != nil {
+			r.own[f] = &ownFamily{exposable: f, collector: d, heading: heading}
+			return nil
+		}
 	}
-	hasRelatives := r.leaveRelativesToClient(own.heading.Name())
-	if hasRelatives {
-		return r.rest.Register(c)
-	}
-	r.own[own.heading.Name()] = own
-	return nil
-}
-
-// newOwnFamily returns nil unless we can write what c collects.
-func newOwnFamily(c prometheus.Collector) *ownFamily {
-	f := familyOf(c)
-	if f == nil {
-		return nil
-	}
-	heading := f.heading()
-	if heading == nil {
-		return nil
-	}
-	return &ownFamily{f, c, heading}
-}
-
-// checked returns all.
-func (r *Registry) checked() *prometheus.Registry {
-	if r.all == nil {
-		panic("promfast: a Registry must be made by NewRegistry")
-	}
-	return r.all
+	return r.rest.Register(d) // all has taken it, so it clashes with nothing here
 }
 
 // MustRegister is prometheus.Registerer's.
@@ -95,87 +120,42 @@ func (r *Registry) MustRegister(collectors ...prometheus.Collector) {
 
 // Unregister is prometheus.Registerer's.
 func (r *Registry) Unregister(c prometheus.Collector) bool {
-	r.mu.Lock()
+	d := describe(c)
+	r.mustBeMade().mu.Lock()
 	defer r.mu.Unlock()
-	found := r.checked().Unregister(c)
-	wasInRest := r.rest.Unregister(c)
-	if !found || wasInRest {
-		return found
-	}
-	// c need only be described as one of ours is, and only a registry can compare descriptions.
-	probe := prometheus.NewRegistry()
-	_ = probe.Register(c)
-	maps.DeleteFunc(r.own, func(_ string, f *ownFamily) bool { return probe.Unregister(f.collector) })
-	return true
-}
-
-// Gather is prometheus.Gatherer's. It returns every family.
-func (r *Registry) Gather() ([]*dto.MetricFamily, error) { return r.checked().Gather() }
-
-// Describe is prometheus.Collector's.
-func (r *Registry) Describe(ch chan<- *prometheus.Desc) { r.checked().Describe(ch) }
-
-// Collect is prometheus.Collector's.
-func (r *Registry) Collect(ch chan<- prometheus.Metric) { r.checked().Collect(ch) }
-
-// A histogram or a summary writes lines whose names end in these.
-var suffixes = [...]string{"_bucket", "_count", "_sum"}
-
-// leaveRelativesToClient moves to rest each family of ours whose lines could have the names of
-// the given family's. The client then merges the two, or reports the clash. It reports whether
-// there was any. The caller holds mu.
-func (r *Registry) leaveRelativesToClient(name string) (found bool) {
-	found = r.leaveToClient(name)
-	for _, suffix := range suffixes {
-		found = r.leaveToClient(name+suffix) || found
-		if stem, ok := strings.CutSuffix(name, suffix); ok {
-			found = r.leaveToClient(stem) || found
-		}
+	found := r.all.Unregister(d)
+	wasInRest := r.rest.Unregister(d)
+	if found && !wasInRest {
+		f := r.findOwn(d)
+		f.unregistered.Store(true)
+		delete(r.own, f.exposable)
 	}
 	return found
 }
 
-// leaveToClient moves a family of ours to rest, if there is one of that name. The caller holds mu.
-func (r *Registry) leaveToClient(name string) bool {
-	f := r.own[name]
-	if f == nil {
-		return false
+// findOwn returns the family of ours that is described as d is. The caller holds mu.
+func (r *Registry) findOwn(d *described) *ownFamily {
+	if f := r.own[familyOf(d.Collector)]; f != nil {
+		return f
 	}
-	r.moves.Add(1)
-	delete(r.own, name)
-	r.rest.MustRegister(f.collector) // all has it, so it clashes with nothing there
-	return true
+	// d is another collector with the same description, and only a registry can compare those.
+	families := slices.Collect(maps.Values(r.own))
+	at := slices.IndexFunc(families, func(f *ownFamily) bool {
+		probe := prometheus.NewRegistry()
+		probe.MustRegister(f.collector)
+		return probe.Unregister(d)
+	})
+	return families[at]
 }
 
-// ownFamilies returns the families that we write, by name, and the count of moves that they are
-// valid for.
-func (r *Registry) ownFamilies() (families []*ownFamily, moves uint64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, name := range slices.Sorted(maps.Keys(r.own)) {
-		if f := r.own[name]; f.isUsual() {
-			families = append(families, f)
-		} else {
-			r.leaveToClient(name)
-		}
-	}
-	return families, r.moves.Load()
-}
+// Gather is prometheus.Gatherer's. It returns every family.
+func (r *Registry) Gather() ([]*dto.MetricFamily, error) { return r.mustBeMade().all.Gather() }
 
-// gatherRest returns the families that the client writes. A collector need not say which names
-// it has, so only here do we learn that one shares a name with a family of ours.
-func (r *Registry) gatherRest() ([]*dto.MetricFamily, error) {
-	families, err := r.rest.Gather()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, family := range families {
-		r.leaveRelativesToClient(family.GetName())
-	}
-	return families, err
-}
+// MustGather is Gather, but panics with the error.
+func (r *Registry) MustGather() []*dto.MetricFamily { return must(r.Gather()) }
 
-// hasOwnSeries reports whether we have anything to write.
-func (r *Registry) hasOwnSeries() bool {
-	families, _ := r.ownFamilies()
-	return slices.ContainsFunc(families, func(f *ownFamily) bool { return f.size() > 0 })
-}
+// Describe is prometheus.Collector's.
+func (r *Registry) Describe(ch chan<- *prometheus.Desc) { r.mustBeMade().all.Describe(ch) }
+
+// Collect is prometheus.Collector's.
+func (r *Registry) Collect(ch chan<- prometheus.Metric) { r.mustBeMade().all.Collect(ch) }

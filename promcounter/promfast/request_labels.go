@@ -18,9 +18,9 @@ type byRequest[M any] struct {
 	code   int // the place of that label among the free ones, or -1
 	method int
 
-	// usual has the series for a GET and for a POST that succeed. With many routes, a lookup's
+	// kept has the series for a GET and for a POST that succeed. With many routes, a lookup's
 	// cache misses would cost more than all the rest of a request's metrics.
-	usual [2]atomic.Pointer[index.Entry[string, member[M]]]
+	kept [2]atomic.Pointer[index.Entry[string, member[M]]]
 }
 
 func newByRequest[M any](v *vector[M]) *byRequest[M] {
@@ -28,13 +28,13 @@ func newByRequest[M any](v *vector[M]) *byRequest[M] {
 }
 
 func (b *byRequest[M]) find(r *http.Request, status int) M {
-	slot := &b.usual[0]
+	slot := &b.kept[0]
 	switch {
 	case b.code >= 0 && status != 0 && status != http.StatusOK:
 		return b.lookUp(r, status).Value.metric
 	case b.method < 0 || r.Method == http.MethodGet:
 	case r.Method == http.MethodPost:
-		slot = &b.usual[1]
+		slot = &b.kept[1]
 	default:
 		return b.lookUp(r, status).Value.metric
 	}

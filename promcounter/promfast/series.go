@@ -22,7 +22,7 @@ type entry[M any] = index.Entry[string, member[M]]
 // A member is the part of a series that its family sees.
 type member[M any] struct {
 	metric  M
-	family  *family[M]
+	naming  *naming
 	created int64 // in Unix nanoseconds
 	written lazy[written]
 	listed  bool // in the family's order; guarded by that
@@ -39,12 +39,12 @@ type written struct {
 func (s *series[M]) init(f *family[M], key string, metric M) *entry[M] {
 	s.entry.Key = key
 	s.entry.Value.metric = metric
-	s.entry.Value.family = f
+	s.entry.Value.naming = f.naming
 	s.entry.Value.created = time.Now().UnixNano()
 	return &s.entry
 }
 
-func (s *series[M]) Desc() *prometheus.Desc { return s.entry.Value.family.desc }
+func (s *series[M]) Desc() *prometheus.Desc { return s.entry.Value.naming.desc }
 
 func (s *series[M]) Describe(ch chan<- *prometheus.Desc) { ch <- s.Desc() }
 
@@ -57,8 +57,8 @@ func (s *series[M]) written() *written {
 	if w := m.written.Load(); w != nil {
 		return w
 	}
-	values := appendValues(make([]string, 0, len(m.family.names)), s.entry.Key)
-	w := &written{labels: m.family.layout.Pairs(values)}
+	values := appendValues(make([]string, 0, len(m.naming.names)), s.entry.Key)
+	w := &written{labels: m.naming.layout.Pairs(values)}
 	w.created.Seconds = m.created / 1e9
 	w.created.Nanos = int32(m.created % 1e9)
 	return m.written.offer(w)

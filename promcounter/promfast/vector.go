@@ -18,6 +18,8 @@ type vector[M any] struct {
 	free   []string    // the names that are not curried
 	curry  []curried   // for each label; nil if none is curried
 
+	hasInvalidCurry bool // see locate
+
 	client *prometheus.MetricVec // the family's, curried in the same way
 }
 
@@ -94,6 +96,9 @@ func (v *vector[M]) create(values []string) (*entry[M], error) {
 	}
 	var buffer [keyOnStack]byte
 	hash, key := v.locate(buffer[:0], values)
+	if v.hasInvalidCurry {
+		v.family.needsClient.Store(true)
+	}
 	return v.family.insert(hash, key), nil
 }
 
@@ -110,11 +115,10 @@ func invalid(value string) bool { return !utf8.ValidString(value) }
 // So such a series gets another hash, under which First never finds it.
 func (v *vector[M]) locate(buffer []byte, values []string) (hash uint64, key []byte) {
 	hash = v.plan.HashStrings(values)
-	var all [valuesOnStack]string
-	if slices.ContainsFunc(v.curry, func(c curried) bool { return invalid(c.value) }) {
-		v.family.needsClient.Store(true)
+	if v.hasInvalidCurry {
 		hash ^= 1
 	}
+	var all [valuesOnStack]string
 	return hash, appendKey(buffer, v.withCurried(all[:0], values)...)
 }
 
@@ -174,6 +178,7 @@ func (v *vector[M]) curryWith(labels prometheus.Labels) (vector[M], error) {
 			next.free = append(next.free, name)
 		}
 	}
+	next.hasInvalidCurry = slices.ContainsFunc(next.curry, func(c curried) bool { return invalid(c.value) })
 	return next, nil
 }
 
@@ -229,6 +234,6 @@ func (v *vector[M]) Collect(ch chan<- prometheus.Metric) {
 
 // only returns the one series of a new vector that has no labels.
 func only[M any](v vector[M]) M {
-	v.family.isLone = true
+	v.family.lone = v.family
 	return must(v.byValues(nil))
 }

@@ -14,7 +14,7 @@ type Histogram struct {
 	Count uint64
 	Sum   float64
 
-	Bounds    []float64       // never changed, so a dto.Histogram may point into it
+	Bounds    []float64
 	Buckets   []uint64        // not cumulative; at least as many as Bounds
 	Exemplars []*dto.Exemplar // for each bound and then +Inf, each of which may be nil; or none
 
@@ -69,8 +69,8 @@ func AppendSpans(spans []Span, deltas []int64, list []buckets.Bucket) ([]Span, [
 	return spans, deltas
 }
 
-// Message returns h in the client's data model, with no created timestamp. It shares only Bounds
-// and the exemplars with h.
+// Message returns h in the client's data model, with no created timestamp. It shares only
+// the exemplars with h.
 func (h *Histogram) Message() *dto.Histogram {
 	own := &struct { // one allocation for the message and its scalars
 		dto.Histogram
@@ -105,13 +105,15 @@ func (h *Histogram) classicMessages() []*dto.Bucket {
 	own := make([]struct {
 		dto.Bucket
 		cumulative uint64
+		bound      float64 // a copy, since a gatherer may change it
 	}, len(h.Bounds))
 	var count uint64
 	for i := range own {
 		count += h.Buckets[i]
 		own[i].cumulative = count
 		own[i].CumulativeCount = &own[i].cumulative
-		own[i].UpperBound = &h.Bounds[i]
+		own[i].bound = h.Bounds[i]
+		own[i].UpperBound = &own[i].bound
 		own[i].Exemplar = h.Exemplar(i)
 		list[i] = &own[i].Bucket
 	}
