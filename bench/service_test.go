@@ -49,9 +49,10 @@ func newBareService(series int) *service {
 // serve makes n requests, to routes at random.
 func (s *service) serve(n int) {
 	response := newDiscard()
-	request := httptest.NewRequest("GET", "/", nil)
-	benchkit.Scatter(n, len(s.routes), seed(), func(i int) { s.routes[i].ServeHTTP(response, request) })
+	benchkit.Scatter(n, len(s.routes), seed(), func(i int) { s.routes[i].ServeHTTP(response, getRequest) })
 }
+
+var getRequest = httptest.NewRequest("GET", "/", nil)
 
 // A discard is a response that keeps only its length.
 type discard struct {
@@ -116,7 +117,7 @@ func BenchmarkPage(b *testing.B) {
 					for b.Loop() {
 						scrape(page, format.accept)
 					}
-					b.ReportMetric(float64(length), "page-bytes")
+					b.ReportMetric(float64(length), "B/page")
 				})
 			}
 		}

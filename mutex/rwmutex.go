@@ -34,7 +34,7 @@ type RWMutex struct {
 	// open is the column that readers count in, or nil while they use state. Only the holder
 	// of writers stores it.
 	open  atomic.Pointer[cell.Column[readerCell]]
-	state atomic.Uint64 // an rwState
+	cells cell.Set[readerCell]
 
 	writers Mutex // held from the start of a Lock to the end of its Unlock
 
@@ -47,7 +47,9 @@ type RWMutex struct {
 	group    *readerGroup // the readers that are parked; guarded by guard
 	guard    wait.Lock
 	overlaps uint32 // read locks that met another since the last write; see noteOverlap
-	cells    cell.Set[readerCell]
+
+	// Readers load open and then add to state. In one cache line, that would fetch the line twice.
+	state atomic.Uint64 // an rwState
 }
 
 // The race detector sees no order in an RWMutex but through these two addresses. What is

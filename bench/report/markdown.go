@@ -17,8 +17,11 @@ const (
 // format gives a settled figure with its interval, and any other as the range of its rounds.
 func (f figure) format(unit string) string {
 	names := []string{"ns", "µs", "ms", "s"}
-	if unit == bytesEach {
+	switch {
+	case strings.HasPrefix(unit, "B/"):
 		names = []string{"B", "kB", "MB", "GB"}
+	case unit == "allocs/op":
+		names = []string{"allocations", "thousand", "million"}
 	}
 	power := min(len(names)-1, int(math.Log10(max(f.median, 1)))/3)
 	scaled := func(x float64) string { return threeDigits(x / math.Pow(1000, float64(power))) }

@@ -152,6 +152,7 @@ var tables = []table{
 		timeOf("1,000 to 4, capacity 16", "BusyQueue/1000-to-4/capacity=16/procs=2/hogs=0", "channel"),
 		timeOf("64 on one `Producer`, 64 Ps", "BusyQueue/64-to-4/capacity=1024/one-producer/procs=64/hogs=0", "channel"),
 		timeOf("A burst starts 1,000 workers, 4 hogs", "Burst/workers/goroutines=1000/procs=2/hogs=4", "channel"),
+		timeOf("A burst starts 5,000 pushers, capacity 16, 4 hogs", "Burst/pushers/capacity=16/goroutines=5000/procs=2/hogs=4", "channel"),
 		timeOf("`TryPush` and `TryPop`, hogs, p99", "BusyCall/TryPush+TryPop/p99/procs=2/hogs=16", "channel"),
 	}},
 	{"Stack", []row{
