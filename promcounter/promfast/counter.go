@@ -97,15 +97,9 @@ func (c *counter) read() (value float64, exemplar *dto.Exemplar) {
 }
 
 func (c *counter) Write(out *dto.Metric) error {
-	own := new(struct { // one allocation for both
-		dto.Counter
-		value float64
-	})
 	written := c.written()
-	own.value, own.Exemplar = c.read()
-	own.Value = &own.value
-	own.CreatedTimestamp = &written.created
+	value, exemplar := c.read()
 	out.Label = written.labels
-	out.Counter = &own.Counter
+	out.Counter = &dto.Counter{Value: &value, Exemplar: exemplar, CreatedTimestamp: &written.created}
 	return nil
 }

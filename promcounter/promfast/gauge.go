@@ -43,12 +43,8 @@ func (g *gauge) Add(v float64) {
 func (g *gauge) read() float64 { return math.Float64frombits(g.bits.Load()) }
 
 func (g *gauge) Write(out *dto.Metric) error {
-	own := &struct { // one allocation for both
-		dto.Gauge
-		value float64
-	}{value: g.read()}
-	own.Value = &own.value
+	value := g.read()
 	out.Label = g.written().labels
-	out.Gauge = &own.Gauge
+	out.Gauge = &dto.Gauge{Value: &value}
 	return nil
 }

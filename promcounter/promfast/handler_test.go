@@ -185,6 +185,21 @@ func TestLargePageIsPromhttps(t *testing.T) {
 	comparePages(t, registry, promhttp.HandlerOpts{EnableOpenMetrics: true})
 }
 
+func TestRareLinesArePromhttps(t *testing.T) {
+	registry := promfast.NewRegistry()
+	factory := promfast.With(registry)
+	factory.NewHistogram(prometheus.HistogramOpts{Name: "empty", NativeHistogramBucketFactor: 2, NativeHistogramZeroThreshold: -1})
+	factory.NewGauge(prometheus.GaugeOpts{Name: "now"}).SetToCurrentTime()
+	busy := factory.NewHistogram(prometheus.HistogramOpts{Name: "busy"})
+	for range 1_000_001 { // the text format writes such a count with an exponent
+		busy.Observe(1)
+	}
+	outcome(func() { // only newer clients take this name
+		busy.(prometheus.ExemplarObserver).ObserveWithExemplar(1, prometheus.Labels{"trace.id": "x"})
+	})
+	comparePages(t, registry, promhttp.HandlerOpts{EnableOpenMetrics: true})
+}
+
 func TestOptionsHaveTheirUsualEffect(t *testing.T) {
 	for _, opts := range []promhttp.HandlerOpts{
 		{},
@@ -196,6 +211,9 @@ func TestOptionsHaveTheirUsualEffect(t *testing.T) {
 	} {
 		comparePages(t, filledRegistry(1), opts)
 	}
+	registry := filledRegistry(1)
+	comparePages(t, registry, promhttp.HandlerOpts{Registry: registry})
+	comparePages(t, registry, promhttp.HandlerOpts{Registry: prometheus.WrapRegistererWithPrefix("p_", registry)})
 }
 
 // An unchecked is a collector that does not describe its metrics.

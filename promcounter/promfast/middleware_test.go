@@ -144,6 +144,7 @@ func TestMiddlewareRecordsWhatPromhttpDoes(t *testing.T) {
 		{labels: []string{"code", "method"}, options: []promhttp.Option{promhttp.WithExtraMethods("BREW")}},
 		{labels: []string{"code", "tenant"}, options: []promhttp.Option{tenant}},
 		{labels: []string{"code", "tenant"}},
+		{labels: []string{"code"}, options: []promhttp.Option{promhttp.WithExemplarFromContext(func(context.Context) prometheus.Labels { return route })}},
 	} {
 		play := func(wrap func(http.Handler, http.RoundTripper) instrumented) (log []string) {
 			var in instrumented
