@@ -14,9 +14,11 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
-// hasCells is for a value whose first field is its cell.Set.
+// cellsOf is for a value whose first field is its cell.Set.
+func cellsOf[V any](value *V) *cell.Set[byte] { return (*cell.Set[byte])(unsafe.Pointer(value)) }
+
 func hasCells[V any](value *V) bool {
-	for range (*cell.Set[byte])(unsafe.Pointer(value)).All() {
+	for range cellsOf(value).All() {
 		return true
 	}
 	return false
@@ -62,6 +64,7 @@ func coolsAndHeatsAgain[V any](t *testing.T, value *V, write func(), count func(
 			}
 			for range 2 { // it stays hot while it is busy
 				count()
+				testkit.Equal(t, "a busy value offers its cells", cellsOf(value).Tallest() != nil, true)
 				repeat(4000*runtime.GOMAXPROCS(0)*30, counted)
 				time.Sleep(30 * time.Second)
 			}

@@ -68,6 +68,7 @@ func TestExactlyTheLimitSucceed(t *testing.T) {
 // caches, and the large ones need every unit back.
 func TestQuotaNeverRefusesFreeUnits(t *testing.T) {
 	const half = 10_000
+	testkit.Equal(t, "a request for every unit", busyQuota(half).TryAcquire(half), true)
 	q := striped.NewQuota(2 * half)
 	testkit.Churn(t, 2, 1500, func(_, round int) {
 		for range 300 { // long enough for the caches to open again

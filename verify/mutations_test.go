@@ -88,7 +88,7 @@ var mutations = []mutation{
 	{"32-bit add is plain", "internal/cell/word.go", "bits.UintSize == 32", "bits.UintSize == 0", "GOARCH=386 Torn ."},
 	{"growth drops old cells", "internal/cell/set.go", "s.grown.Store(all)", "_ = all", "NoAddIsLost|NeverFall ."},
 	{"growth is not claimed", "internal/cell/set.go", "if !claimed {", "if !claimed && s.Closed() {", "RacingPs"},
-	{"shelves are not locked", "internal/cell/chunk.go", "s.lock.Lock()\n\tdefer s.lock.Unlock()", "", "RacingPs -race -cpu=64 ./internal/cell"},
+	{"shelves are not locked", "internal/cell/chunk.go", "s.lock.Lock()\n\tdefer s.lock.Unlock()", "", "EachColumnOnce"},
 	{"a count alone makes a value hot", "internal/cell/heat.go", " || now-h.opened > uint32(window/time.Millisecond)", "", "HeatNeeds"},
 	{"a copy may be torn", "internal/cell/latch.go", "l.begun.Load() == ended", "ended >= 0", "SnapshotsAreConsistent ./striped"},
 	{"cooling waits for no world stop", "internal/cell/cool.go", "runtime.AddCleanup(new(*byte), value.Fold, Cooling[T]{columns})", "value.Fold(Cooling[T]{columns})\n_ = runtime.GC", "LostInCooling ./internal/tally"},

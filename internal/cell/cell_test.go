@@ -104,7 +104,7 @@ func TestHeatNeedsARate(t *testing.T) {
 	testkit.SetProcs(t, procs)
 	lastProcs.count.Store(0)
 	var set Set[uint64]
-	for range 100 * Batch {
+	for range 1000 * Batch {
 		set.Warm(extra)
 		if set.heat.opened != 0 && set.heat.writes%Batch == Batch-1 {
 			set.heat.opened -= 2000
@@ -116,4 +116,18 @@ func TestHeatNeedsARate(t *testing.T) {
 		set.Warm(extra)
 	}
 	testkit.Equal(t, "writes that paid for the cells", set.heat.writes, 64*procs*(1+extra))
+}
+
+func TestShelfGivesEachColumnOnce(t *testing.T) {
+	const goroutines, each = 4, 50_000
+	testkit.SetProcs(t, goroutines)
+	var s shelf
+	s.restock(newChunk(goroutines*each, 1))
+	left := len(s.open.free) - goroutines*each
+	testkit.Parallel(goroutines, func(int) {
+		for range each {
+			s.cut(1, 1)
+		}
+	})
+	testkit.Equal(t, "columns left", len(s.open.free), left)
 }

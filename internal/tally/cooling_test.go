@@ -193,19 +193,23 @@ func TestCoolingKeepsTheExtremes(t *testing.T) {
 
 // The cleanup of the first cooling must leave alone the cells that are in use again.
 func TestValueThatTurnsHotAgainKeepsItsCells(t *testing.T) {
-	var s Sum
-	s.cells.Grow(0)
+	var s Sketch
+	s.cells.Grow(s.extraWords())
 	cell.Cool(&s.cells, &s)
 	writes := 0
 	for ; s.cells.Tallest() == nil; writes++ {
-		s.Add(1)
+		s.ObserveN(1, 1)
 	}
 	for range 5 {
+		for range 10 { // these go to a cell, whose count a fold would double
+			s.ObserveN(1, 1)
+			writes++
+		}
 		runtime.GC()
 		runtime.Gosched()
 	}
 	testkit.Equal(t, "it has cells", s.cells.Tallest() != nil, true)
-	testkit.Equal(t, "Read", s.Read(), float64(writes))
+	testkit.Equal(t, "the count", s.Collect(Leave).Count, uint64(writes))
 }
 
 // A writer can load the column, and then be set aside until after the cooling.

@@ -63,12 +63,12 @@ func TestTotalsAreExactBesideScrapes(t *testing.T) {
 		}
 	})
 	testkit.Churn(t, 4, 20_000, func(_, round int) {
-		counters.WithLabelValues(fmt.Sprint(round % 2)).Add(1.5)
+		counters.WithLabelValues(fmt.Sprint(round % 2)).Add(float64(1+round%4/2) / 2)
 		native.Observe(float64(round))
 	})
 	stop()
 	testkit.Equal(t, "failed scrapes", failures.Load(), 0)
-	testkit.Equal(t, "a count", testutil.ToFloat64(counters.WithLabelValues("1")), 60_000)
+	testkit.Equal(t, "a count", testutil.ToFloat64(counters.WithLabelValues("1")), 30_000)
 	testkit.Equal(t, "observations", countOf(native), 80_000)
 }
 
