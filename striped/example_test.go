@@ -192,12 +192,13 @@ func ExampleQuota_Acquire() {
 	uploads := striped.NewQuota(1)
 	fmt.Println(uploads.Acquire(context.Background(), 1))
 
-	ctx, cancel := context.WithTimeout(context.Background(), time.Millisecond)
-	defer cancel()
+	// The only unit is taken, so this waits until its context ends.
+	ctx, cancel := context.WithCancel(context.Background())
+	go cancel()
 	fmt.Println(uploads.Acquire(ctx, 1))
 	// Output:
 	// <nil>
-	// context deadline exceeded
+	// context canceled
 }
 
 func ExampleWindow() {
