@@ -70,13 +70,16 @@ func TestWindowLosesNothingToItsTimer(t *testing.T) {
 }
 
 func TestIdleWindowCanBeCollected(t *testing.T) {
+	var held weak.Pointer[striped.Window]
 	synctest.Test(t, func(t *testing.T) {
 		w := new(striped.Window)
 		w.Observe(1)
-		held := weak.Make(w)
+		held = weak.Make(w)
 		time.Sleep(90 * time.Second)
+	})
+	testkit.Eventually(t, "the window is collected", func() bool { // giving cells back takes a collection too
 		runtime.GC()
-		testkit.Equal(t, "the window", held.Value(), nil)
+		return held.Value() == nil
 	})
 }
 
