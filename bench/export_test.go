@@ -4,8 +4,6 @@ import (
 	"context"
 	"expvar"
 	"fmt"
-	"io"
-	"net/http"
 	"net/http/httptest"
 	"runtime"
 	"testing"
@@ -87,16 +85,12 @@ func ourCollector(m *striped.Map[string]) prometheus.Collector {
 	return promcounter.Map(m, prometheus.CounterOpts{Name: "by_route_total", Help: "Requests."}, []string{"route"}, routeLabel)
 }
 
-type discardingWriter struct{ http.ResponseWriter }
-
-func (discardingWriter) Write(p []byte) (int, error) { return io.Discard.Write(p) }
-
 // scraper returns a function that serves /metrics once.
 func scraper(collector prometheus.Collector) func() {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collector)
 	handler, request := promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.PanicOnError}), httptest.NewRequest("GET", "/metrics", nil)
-	return func() { handler.ServeHTTP(discardingWriter{httptest.NewRecorder()}, request) }
+	return func() { handler.ServeHTTP(newDiscard(), request) }
 }
 
 func BenchmarkScrape(b *testing.B) {

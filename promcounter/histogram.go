@@ -39,7 +39,7 @@ func checkNoBucketLabel(opts prometheus.HistogramOpts, labels []string) error {
 }
 
 var classicOutput = output[export.HistogramTotal]{write: func(s export.HistogramTotal, out *dto.Metric) {
-	h := encode.Histogram{Count: s.Content.Count, Sum: s.Content.Sum, Bounds: slices.Clone(s.Content.Bounds), Buckets: s.Content.Buckets}
+	h := encode.Histogram{Count: s.Content.Count, Sum: s.Content.Sum, Bounds: s.Content.Bounds, Buckets: s.Content.Buckets}
 	out.Histogram = h.Message()
 }}
 

@@ -1,17 +1,15 @@
 package promfast
 
-import "time"
+import (
+	"time"
 
-var epoch = time.Now()
+	"github.com/atomiccounter/atomiccounter/internal/cell"
+)
 
-// clock reads only the monotonic clock, at half the cost of time.Now.
-func clock() time.Duration { return time.Since(epoch) }
+// Writes take the time from cell.Clock, which reads only the monotonic clock, at half the cost of time.Now.
 
-func secondsSince(start time.Duration) float64 { return (clock() - start).Seconds() }
+func secondsSince(start time.Duration) float64 { return (cell.Clock() - start).Seconds() }
 
-// wallTime returns the time of day at which clock returned then. It counts back from now, and
+// wallTime returns the time of day at which cell.Clock returned then. It counts back from now, and
 // so follows any correction to the time of day since the program began.
-func wallTime(then time.Duration) time.Time {
-	now := time.Now()
-	return now.Add(then - now.Sub(epoch))
-}
+func wallTime(then time.Duration) time.Time { return time.Now().Add(then - cell.Clock()) }

@@ -11,6 +11,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/page"
 )
 
@@ -19,7 +20,7 @@ import (
 type exemplar struct {
 	labels  []byte // names and values in turn, as in a key
 	value   float64
-	time    time.Duration // by clock
+	time    time.Duration // by cell.Clock
 	isSet   bool
 	message *dto.Exemplar
 }
@@ -101,7 +102,7 @@ type exemplarSlot struct {
 func (s *exemplarSlot) store(v float64, labels []byte) {
 	locked := s.lock.lockToStore()
 	if locked {
-		s.latest.set(v, clock(), labels)
+		s.latest.set(v, cell.Clock(), labels)
 		s.lock.endStore()
 	}
 }

@@ -5,6 +5,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/atomiccounter/atomiccounter/internal/cell"
 )
 
 // Each function here first builds promhttp's wrapper, which refuses a wrong vector in its own
@@ -63,7 +65,7 @@ func InstrumentHandlerDuration(obs prometheus.ObserverVec, next http.Handler, op
 		return fallback
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
-		start := clock()
+		start := cell.Clock()
 		status, served := tryToServe(next, w, r, by.code >= 0)
 		if served {
 			by.find(r, status).Observe(secondsSince(start))
@@ -116,7 +118,7 @@ func InstrumentHandlerTimeToWriteHeader(obs prometheus.ObserverVec, next http.Ha
 		return fallback
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
-		start := clock()
+		start := cell.Clock()
 		rec, recording := newRecorder(w) // not shared, or it would see what outer handlers write
 		if rec == nil {
 			fallback(w, r)
@@ -156,7 +158,7 @@ func InstrumentRoundTripperDuration(obs prometheus.ObserverVec, next http.RoundT
 		return fallback
 	}
 	return func(r *http.Request) (*http.Response, error) {
-		start := clock()
+		start := cell.Clock()
 		response, err := next.RoundTrip(r)
 		if err == nil {
 			by.find(r, response.StatusCode).Observe(secondsSince(start))

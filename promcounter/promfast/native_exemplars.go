@@ -6,6 +6,8 @@ import (
 	"time"
 
 	dto "github.com/prometheus/client_model/go"
+
+	"github.com/atomiccounter/atomiccounter/internal/cell"
 )
 
 // nativeExemplars are the few that a native histogram keeps, spread over the range of its values.
@@ -26,7 +28,7 @@ func (n *nativeExemplars) store(v float64, labels []byte, most int, ttl time.Dur
 		return
 	}
 	defer n.lock.endStore()
-	now := clock()
+	now := cell.Clock()
 	fresh := loggedExemplar{log: math.Log(v)}
 	var place int
 	if len(n.kept) < most {

@@ -36,12 +36,10 @@ const (
 
 func newVector[M any](like prometheus.Collector, names []string, newSeries func(*family[M], []byte) *entry[M]) vector[M] {
 	f := newFamily(like, names, newSeries)
-	v := vector[M]{family: f, plan: index.PlanForStrings(len(names)), free: f.names}
-	root := v
-	f.client = prometheus.NewMetricVec(f.desc, func(values ...string) prometheus.Metric { return newStandIn(&root, values) })
-	v.client = f.client
+	root := &vector[M]{family: f, plan: index.PlanForStrings(len(names)), free: f.names}
+	f.client = prometheus.NewMetricVec(f.desc, func(values ...string) prometheus.Metric { return newStandIn(root, values) })
 	root.client = f.client
-	return v
+	return *root
 }
 
 // byValues is GetMetricWithLabelValues.
