@@ -1,8 +1,10 @@
 package bench
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"sync"
 	"testing"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/atomiccounter/atomiccounter/internal/dev/benchkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -74,9 +77,7 @@ func BenchmarkWindow(b *testing.B) {
 // Each window has ten values: all at once, or spread over its slices.
 func BenchmarkWindowBytes(b *testing.B) {
 	const span = 600 * time.Millisecond
-	var kept []any // or the first row's memory would be freed during the second
 	for row, gap := range map[string]time.Duration{"at-once": 0, "spread": span / 11} {
-		time.Sleep(time.Duration(len(kept)) * 2 * span) // for the same reason
 		footprint(b, 128, row+"/impl=ours", 5000, func(n int) any {
 			windows := many(n, func() *striped.Window { return striped.NewWindow(span, 0.011) })
 			for range 10 {
@@ -85,8 +86,46 @@ func BenchmarkWindowBytes(b *testing.B) {
 				}
 				time.Sleep(gap)
 			}
-			kept = append(kept, windows)
 			return windows
 		})
+	}
+}
+
+// BenchmarkPoller writes once to each of many windows, in each of several slices. It reports the
+// process's largest heap and stacks over what the windows hold in the end, and the most goroutines.
+func BenchmarkPoller(b *testing.B) {
+	const span = 6 * time.Second
+	for _, count := range []int{50_000, 500_000} {
+		for _, polls := range []int{1, 10} {
+			runUntiered(b, fmt.Sprintf("windows=%d/polls=%d/impl=ours", count, polls), func(b *testing.B) {
+				before := testkit.LiveHeap()
+				windows := many(count, func() *striped.Window { return striped.NewWindow(span, 0.011) })
+				var peak uint64
+				var goroutines int
+				stop := testkit.InBackground(func() {
+					var stats runtime.MemStats
+					runtime.ReadMemStats(&stats)
+					peak = max(peak, stats.HeapAlloc+stats.StackInuse)
+					goroutines = max(goroutines, runtime.NumGoroutine())
+					time.Sleep(5 * time.Millisecond)
+				})
+				var writing time.Duration
+				for range polls {
+					start := time.Now()
+					for _, w := range windows {
+						w.Observe(fourDecades())
+					}
+					writing += time.Since(start)
+					time.Sleep(span / 5)
+				}
+				stop()
+				held := float64(testkit.LiveHeap() - before)
+				runtime.KeepAlive(windows)
+				b.ReportMetric(held/float64(count), "B/each")
+				b.ReportMetric((float64(peak)-float64(before))/held, "peak/held")
+				b.ReportMetric(float64(goroutines), "goroutines")
+				b.ReportMetric(float64(writing)/float64(count*polls), "ns/op")
+			})
+		}
 	}
 }

@@ -103,7 +103,7 @@ func observe[K comparable, F, V any, N export.Number](meter metric.Meter, r requ
 	mistakes := newMistakes(r.Opts)
 	var mu sync.Mutex
 	ledgers := map[unsafe.Pointer]*export.Ledger[V, labels]{}
-	return meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+	registered, err := meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
 		reader := readerOf(o)
 		if reader == nil {
 			reportUnknown(o)
@@ -112,6 +112,9 @@ func observe[K comparable, F, V any, N export.Number](meter metric.Meter, r requ
 		defer mu.Unlock()
 		if ledgers[reader] == nil {
 			ledgers[reader] = newLedger(r.Opts, kind, false)
+			if reader != nil {
+				ledgers[reader].Ledgers = readersOf(observables[0])
+			}
 		}
 		mistakes.Note(ledgers[reader].Collect(time.Now(), feed))
 		eachSeries(ledgers[reader], r.Opts, func(a *export.Account[V, labels]) {
@@ -121,4 +124,20 @@ func observe[K comparable, F, V any, N export.Number](meter metric.Meter, r requ
 		})
 		return nil
 	}, observables...)
+	if registered == nil {
+		return nil, err
+	}
+	return &registration{registered, feed.Stop}, err
+}
+
+// A registration stops its feed too. The SDK's would keep it alive, and so collecting deleted
+// keys, for as long as the user kept the registration.
+type registration struct {
+	metric.Registration
+	stopFeed func()
+}
+
+func (r *registration) Unregister() error {
+	defer r.stopFeed()
+	return r.Registration.Unregister()
 }

@@ -5,9 +5,9 @@
 // observable instrument, and go through a [Producer]. A collection only reads, so any
 // number of readers see the same totals.
 //
-// A counter or a histogram shows all that was ever added, and loses nothing to Set, Swap
-// or Drain. Any other instrument shows the value itself. If the program deletes a key, a
-// reader misses what that key gained since its last collection.
+// A counter or a histogram shows all that was ever added, and loses nothing to Set, Swap,
+// Drain or Delete: each reader's next collection has a deleted key's last adds. Any other
+// instrument shows the value itself.
 package otelcounter
 
 import (

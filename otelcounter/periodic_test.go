@@ -122,6 +122,12 @@ func (s *site) must(_ metric.Registration, err error) {
 	testkit.Equal(s, "the error", err, nil)
 }
 
+func (s *site) collect() {
+	for _, b := range s.backends {
+		b.collect()
+	}
+}
+
 // counted collects, and checks what both backends have counted for a metric.
 func (s *site) counted(name string, want float64) {
 	s.Helper()
@@ -208,6 +214,7 @@ func TestReadersKeepTheirOwnBooks(t *testing.T) {
 		s.must(otelcounter.Map(meter, &m, opts{Name: "m", Counter: true}, []string{"key"}, itself))
 		if global {
 			otel.SetMeterProvider(s.provider)
+			checkDeletedKeysAreFreed(t, meter, s.collect)
 		}
 		m.Add("key", 13)
 		s.counted("m", 13)

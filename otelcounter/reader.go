@@ -2,6 +2,7 @@ package otelcounter
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"sync/atomic"
 	"unsafe"
@@ -21,26 +22,57 @@ import (
 // to its pipeline, behind a wrapper if the meter is the global one. For any other
 // observer the result is nil, and its readers share a ledger.
 func readerOf(observer metric.Observer) unsafe.Pointer {
-	v := reflect.ValueOf(observer)
-	for {
-		for v.Kind() == reflect.Interface || v.Kind() == reflect.Pointer {
-			v = v.Elem()
-		}
-		if v.Kind() != reflect.Struct {
-			return nil
-		}
+	pipeline := field(unwrap(observer, "obs"), "pipe")
+	if pipeline.Kind() != reflect.Pointer {
+		return nil
+	}
+	return pipeline.UnsafePointer()
+}
+
+// readersOf returns how many readers collect an instrument of the SDK's. Deleted keys are kept
+// until each has collected once. If there is no telling, another reader may always come.
+func readersOf(instrument metric.Observable) int {
+	pipelines := field(unwrap(instrument, "delegate", "v"), "observable", "meter", "pipes")
+	if pipelines.Kind() != reflect.Slice {
+		return math.MaxInt
+	}
+	return pipelines.Len()
+}
+
+// unwrap returns the SDK's struct behind x, or the zero Value. The global meter's wrappers
+// hold it at the given path of fields.
+func unwrap(x any, path ...string) reflect.Value {
+	v := indirect(reflect.ValueOf(x))
+	for v.Kind() == reflect.Struct {
 		switch v.Type().PkgPath() {
-		case "go.opentelemetry.io/otel/internal/global":
-			v = v.FieldByName("obs")
 		case "go.opentelemetry.io/otel/sdk/metric":
-			if pipeline := v.FieldByName("pipe"); pipeline.Kind() == reflect.Pointer {
-				return pipeline.UnsafePointer()
-			}
-			return nil
+			return v
+		case "go.opentelemetry.io/otel/internal/global":
+			v = indirect(field(v, path...))
 		default:
-			return nil
+			return reflect.Value{}
 		}
 	}
+	return reflect.Value{}
+}
+
+// field follows a path of fields, and returns the zero Value if there is none such.
+func field(v reflect.Value, path ...string) reflect.Value {
+	for _, name := range path {
+		v = indirect(v)
+		if v.Kind() != reflect.Struct {
+			return reflect.Value{}
+		}
+		v = v.FieldByName(name)
+	}
+	return v
+}
+
+func indirect(v reflect.Value) reflect.Value {
+	for v.Kind() == reflect.Interface || v.Kind() == reflect.Pointer {
+		v = v.Elem()
+	}
+	return v
 }
 
 // reportedUnknown is for the process, since every metric would have the same complaint.

@@ -20,7 +20,8 @@ func Vec[K comparable, M Observable](meter metric.Meter, v *striped.Vec[K, M], o
 }
 
 // Field is [Vec] for one field of a Vec of structs. If field panics or returns nil for a
-// key, that key is left out and the mistake goes to otel.Handle.
+// key, that key is left out and the mistake goes to otel.Handle. field must be safe for
+// concurrent use, and the Vec's Delete may call it.
 func Field[K comparable, M any, F Observable](meter metric.Meter, v *striped.Vec[K, M], field func(*M) *F, opts Opts, attributes func(K) []attribute.KeyValue) (metric.Registration, error) {
 	r, err := vecRequest(opts, v == nil || field == nil, attributes)
 	if err != nil {

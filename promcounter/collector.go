@@ -34,13 +34,18 @@ type collector[V any] struct {
 	ledger *export.Ledger[V, []string]
 }
 
+var ledgerOptions = export.Options{
+	ShowsIdleOverflow: true,        // so that Prometheus sees its first rise
+	Linger:            time.Minute, // Prometheus's default time between scrapes
+}
+
 func newCollector[K comparable, F, V any](r request[K], source export.Source[K, F], kind export.Kind[F, V], outputs ...output[V]) (_ prometheus.Collector, err error) {
 	if r.kind == prometheus.CounterValue && !kind.Counts() {
 		return nil, errors.New("this type cannot be a counter")
 	}
 	c := &collector[V]{
 		feed:   export.NewFeed(source, kind, r.labeller),
-		ledger: export.NewLedger[[]string](kind, export.Options{ShowsIdleOverflow: true}), // so that Prometheus sees its first rise
+		ledger: export.NewLedger[[]string](kind, ledgerOptions),
 	}
 	c.mistakes.Report = func(err error) { log.Print(r.wrap(err)) }
 	c.byKey, err = newVectors(r.family, "", r.labels, outputs)

@@ -39,7 +39,8 @@ func Vec[K comparable, M Metric, O VecOpts](v *striped.Vec[K, M], opts O, labels
 
 // Field is [Vec] for one field of a Vec of structs. If field panics or returns nil for a
 // key, that key is left out and the mistake goes to the standard logger. A *Histogram field
-// must be set by the Vec's newMetric.
+// must be set by the Vec's newMetric. field must be safe for concurrent use, and the Vec's
+// Delete may call it.
 func Field[K comparable, M any, F Metric, O VecOpts](v *striped.Vec[K, M], field func(*M) *F, opts O, labels []string, values func(K) []string) prometheus.Collector {
 	f := describe(opts)
 	if v == nil || field == nil {

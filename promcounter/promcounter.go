@@ -5,8 +5,8 @@
 // scrapers see the same totals.
 //
 // A counter or a histogram shows all that was ever added, and loses nothing to Set,
-// Swap or Drain. A gauge shows the value itself. If the program deletes a key,
-// Prometheus misses what that key gained since the last scrape.
+// Swap, Drain or Delete: a series stays for a minute after it has counted a deleted key's
+// last adds. A gauge shows the value itself.
 package promcounter
 
 import (

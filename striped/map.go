@@ -19,9 +19,10 @@ import (
 // The zero Map is empty and unbounded. If keys come from outside the program,
 // bound it with [NewMap].
 type Map[K comparable] struct {
-	index    index.Index[K, keyCounter]
-	maxKeys  int64 // 0 for no limit
-	overflow atomiccounter.Int64
+	index     index.Index[K, keyCounter]
+	maxKeys   int64 // 0 for no limit
+	overflow  atomiccounter.Int64
+	exporters hook.Listeners[K]
 }
 
 // A keyCounter is one key's total: the base plus every cell.
@@ -111,13 +112,18 @@ func (c *keyCounter) read() (total int64, ok bool) {
 }
 
 // Delete removes key and returns its total, or 0 if the key is absent. A
-// concurrent Add counts either in the result or as an add to a new key.
+// concurrent Add counts either in the result or as an add to a new key. If m is
+// exported as a counter, the next collection still includes the key's adds.
 func (m *Map[K]) Delete(key K) int64 {
 	e := m.index.Remove(key)
 	if e == nil {
 		return 0
 	}
-	return e.Value.seal()
+	total := e.Value.seal()
+	if m.exporters.Any() {
+		m.exporters.Notify(hook.Key[K]{Key: e.Key, Life: e, Total: total})
+	}
+	return total
 }
 
 func (c *keyCounter) seal() (total int64) {
@@ -157,13 +163,13 @@ func (m *Map[K]) Overflow() int64 { return m.overflow.Read() }
 func (m *Map[K]) DrainOverflow() int64 { return m.overflow.Swap(0) }
 
 func init() {
-	hook.MapContent = func(m any) any { return m.(interface{ content() any }).content() }
+	hook.Content = func(mapOrVec any) any { return mapOrVec.(interface{ content() any }).content() }
 }
 
 func (m *Map[K]) content() any {
-	return hook.Map[K]{Overflow: &m.overflow, Keys: func(yield func(hook.MapKey[K]) bool) {
+	return hook.Keyed[K]{Overflow: &m.overflow, Listeners: &m.exporters, Keys: func(yield func(hook.Key[K]) bool) {
 		for e := range m.index.All() {
-			if total, ok := e.Value.read(); ok && !yield(hook.MapKey[K]{Key: e.Key, Total: total, Counter: e}) {
+			if total, ok := e.Value.read(); ok && !yield(hook.Key[K]{Key: e.Key, Life: e, Total: total}) {
 				return
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"sync/atomic"
 
+	"github.com/atomiccounter/atomiccounter/internal/hook"
 	"github.com/atomiccounter/atomiccounter/internal/index"
 )
 
@@ -22,6 +23,7 @@ type Vec[K comparable, M any] struct {
 	maxKeys   int64 // 0 for no limit
 	newMetric func() *M
 	overflow  atomic.Pointer[M] // nil until it is needed
+	exporters hook.Listeners[K]
 }
 
 // NewVec returns an empty Vec that holds at most maxKeys keys. It panics if maxKeys
@@ -90,11 +92,15 @@ func (v *Vec[K, M]) Lookup(key K) (*M, bool) {
 
 // Delete removes key and returns its metric, or nil if the key is absent. Writes
 // through a pointer from before the Delete still go to that metric, and the next
-// Get makes a new one.
+// Get makes a new one. If v is exported as a counter or a histogram, the next
+// collection still includes what the key has gained.
 func (v *Vec[K, M]) Delete(key K) *M {
 	e := v.index.Remove(key)
 	if e == nil {
 		return nil
+	}
+	if v.exporters.Any() {
+		v.exporters.Notify(hookKey(e))
 	}
 	return e.Value
 }
@@ -124,4 +130,18 @@ func (v *Vec[K, M]) Overflow() *M {
 		v.overflow.CompareAndSwap(nil, v.create())
 	}
 	return v.overflow.Load()
+}
+
+func (v *Vec[K, M]) content() any {
+	return hook.Keyed[K]{Listeners: &v.exporters, Keys: func(yield func(hook.Key[K]) bool) {
+		for e := range v.index.All() {
+			if !yield(hookKey(e)) {
+				return
+			}
+		}
+	}}
+}
+
+func hookKey[K comparable, M any](e *index.Entry[K, *M]) hook.Key[K] {
+	return hook.Key[K]{Key: e.Key, Life: e, Metric: e.Value}
 }

@@ -10,8 +10,8 @@ import (
 // A Window is a [Sketch] of recent observations only, for questions such as "what was the
 // p99 over the last minute?". The zero value spans one minute, and is within 1.1%.
 //
-// It runs a timer from a write until a little over a span after the last. So a Window that is
-// used in a testing/synctest bubble must be used only in that bubble.
+// It reads the clock, and runs a timer while it is hot. So a Window that is used in a
+// testing/synctest bubble must be used only in that bubble.
 type Window tally.Window
 
 // NewWindow returns an empty window of the given span, with a relative error as for
@@ -25,11 +25,13 @@ func NewWindow(span time.Duration, relativeError float64) *Window {
 	return (*Window)(w)
 }
 
-// Observe records v, and reads no clock. NaN and infinities are only counted, apart from
-// the rest.
+// Observe records v. NaN and infinities are only counted, apart from the rest. It reads the
+// clock only while the window is cold.
 func (w *Window) Observe(v float64) { (*tally.Window)(w).Observe(v) }
 
-// Read returns every observation of the last span, and none that is older than 1.2 spans,
-// short of a timer's delay, which can be 1 ms at any span. As after a Sketch's Drain, an extreme that raced the timer is only
-// known to be in the right bucket.
+// Read returns every observation of the last span, and none that is older than 1.2 spans.
+//
+// A hot window dates its observations by a timer. If that is late by more than a thirtieth of
+// the span, the observations made meanwhile are dropped early. As after a Sketch's Drain, an
+// extreme that raced the timer is only known to be in the right bucket.
 func (w *Window) Read() SketchSnapshot { return snapshotOf((*tally.Window)(w).Read()) }

@@ -69,6 +69,18 @@ func TestWindowLosesNothingToItsTimer(t *testing.T) {
 	})
 }
 
+// Every writer finds the old slice over, and one of them ends it.
+func TestBurstAfterALongPauseIsWhole(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := new(striped.Window)
+		for range 300 {
+			testkit.Parallel(8, func(int) { w.Observe(1) })
+			testkit.Equal(t, "observations", w.Read().Count, 8)
+			time.Sleep(time.Hour)
+		}
+	})
+}
+
 func TestIdleWindowCanBeCollected(t *testing.T) {
 	var held weak.Pointer[striped.Window]
 	synctest.Test(t, func(t *testing.T) {

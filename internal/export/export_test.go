@@ -172,7 +172,6 @@ func play(t *testing.T, random *rand.Rand, create func(Options, seriesOf) subjec
 			s.reset(key)
 		case op < 7:
 			s.delete(key)
-			delete(gained, key)
 		case op < 8:
 			relabel(key)
 		default:

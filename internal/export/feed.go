@@ -1,6 +1,6 @@
 package export
 
-import "fmt"
+import "github.com/atomiccounter/atomiccounter/internal/hook"
 
 // A Labeller gives keys their series. L is a backend's form of a series's labels.
 type Labeller[K, L any] interface {
@@ -21,103 +21,92 @@ func (NoLabels[L]) AppendID(id []byte, _ struct{}) ([]byte, error) { return id, 
 // Labels returns the zero L.
 func (NoLabels[L]) Labels() (none L) { return none }
 
-// A Feed reads a source into a ledger, once. It returns any one of the user's mistakes.
-type Feed[V, L any] func(*Ledger[V, L]) (mistake error)
+// A Feed reads a source into ledgers. If its kind counts, it keeps what deleted keys have gained,
+// from the moment that it is made until it is stopped or garbage.
+type Feed[V, L any] interface {
+	// Stop lets go of deleted keys, now and later. No collection may follow it.
+	Stop()
 
-// NewFeed returns the feed for a source. Calls of it must not overlap, since they share
+	// collect reads the source once. It returns any one of the user's mistakes.
+	collect(*Ledger[V, L]) (mistake error)
+
+	// holder returns the user's Vec, Map or lone metric.
+	holder() any
+
+	// succeed makes the feed go on from an earlier one with the same holder.
+	succeed(earlier Feed[V, L])
+}
+
+type feed[K comparable, F, V, L any] struct {
+	source   Source[K, F]
+	kind     Kind[F, V]
+	labeller Labeller[K, L]
+	memory[K, V]
+}
+
+// A memory is the part of a feed that its successor takes over.
+type memory[K comparable, V any] struct {
+	archive      *archive[K, V]        // nil unless the kind counts
+	subscription *hook.Subscription[K] // nil unless the source has keys too
+}
+
+// NewFeed returns the feed for a source. Collections of it must not overlap, since they share
 // the labeller.
 func NewFeed[K comparable, F, V, L any](source Source[K, F], kind Kind[F, V], labeller Labeller[K, L]) Feed[V, L] {
-	labels := labeller.Labels
-	hasRun := false
-	return func(l *Ledger[V, L]) (mistake error) {
-		newSince := l.previous // a key that is new to the ledger came after this round began
-		if !hasRun {
-			newSince = l.first
-			hasRun = true
-		}
-		var id []byte
-		for of, get := range source.keys {
-			r, err := read(l, of, get, kind, newSince)
-			if err != nil {
-				mistake = KeyError(of.key, err)
-			}
-			if !r.ok {
-				continue
-			}
-			id, err = labeller.AppendID(id[:0], of.key)
-			if err != nil {
-				mistake = err
-				l.post(&l.Overflow, r)
-			} else {
-				l.post(l.account(id, labels), r)
-			}
-		}
-		if !source.Keyed() {
-			return mistake
-		}
+	f := &feed[K, F, V, L]{source: source, kind: kind, labeller: labeller}
+	if kind.Counts() {
+		f.archive = newArchive(source, kind)
+	}
+	if kind.Counts() && source.Keyed() {
+		f.subscription = source.listeners.Subscribe(f.archive.hear)
+	}
+	return f
+}
 
-		r, err := read(l, instance[struct{}]{holder: source.holder}, source.overflow, kind, newSince)
-		if err != nil {
-			mistake = fmt.Errorf("the overflow: %w", err)
-		}
-		var zero V
-		if r.ok && (kind.differ(zero, r.now) || source.bounded && l.ShowsIdleOverflow) {
-			l.post(&l.Overflow, r)
-		}
-		return mistake
+func (m *memory[K, V]) Stop() {
+	if m.subscription != nil {
+		m.subscription.End()
+		m.archive.forgetDeleted()
 	}
 }
 
-// A reading is a metric's value now. For a kind that counts, it also has what the ledger
-// remembers of that metric.
-type reading[V any] struct {
-	now     V
-	ok      bool
-	posting *posting[V]
-	since   *round // that of the previous reading
+func (m *memory[K, V]) remembered() memory[K, V] { return *m }
+
+func (f *feed[K, F, V, L]) holder() any { return f.source.holder }
+
+// The earlier feed has heard every Delete that this one has, and knows what the ledger has counted.
+func (f *feed[K, F, V, L]) succeed(earlier Feed[V, L]) {
+	inherited := earlier.(interface{ remembered() memory[K, V] }).remembered()
+	if inherited == f.memory {
+		return
+	}
+	f.Stop()
+	inherited.archive.mu.Lock()
+	inherited.archive.totalOf = f.archive.totalOf
+	inherited.archive.mu.Unlock()
+	f.memory = inherited
 }
 
-// read returns the error, and no value, if the user's function or the metric panics.
-func read[K comparable, F, V, L any](l *Ledger[V, L], of instance[K], get getter[F], kind Kind[F, V], newSince *round) (r reading[V], err error) {
-	defer recoverInto(&err)
-	if !kind.Counts() {
-		var zero V
-		r.now, r.ok = kind.read(get(), zero, false)
-		return r, nil
+func (f *feed[K, F, V, L]) collect(l *Ledger[V, L]) error {
+	c := collection[K, F, V, L]{feed: f, ledger: l, labels: f.labeller.Labels, newSince: l.previous}
+	if f.archive == nil {
+		c.readKeys()
+		c.readOverflow()
+		return c.mistake
 	}
 
-	// The posting is kept even if the read fails, or the next would count from zero.
-	known := l.postings[of]
-	if known == nil {
-		known = &posting[V]{readAt: newSince}
-		l.postings[of] = known
+	c.book = f.archive.bookFor(l, l.Ledgers)
+	if !c.book.hasBeenRead {
+		c.newSince = l.first
+		c.book.hasBeenRead = true
 	}
-	known.seen = l.current
-	p := known.of(get())
-	r.now, r.ok = kind.read(p.metric.(*F), p.last, l.Deltas)
-	if p != known {
-		known.replaced = nil
-		p.replaced = known
-		p.seen = l.current
-		l.postings[of] = p
+	deleted := c.book.takeDeleted()
+	present := c.readKeys() // before the deleted keys, in case series are few
+	c.readOverflow()
+	c.readDeleted(deleted)
+	if present < len(c.book.postings) {
+		c.keepSeriesOfMissingKeys()
 	}
-	r.posting = p
-	r.since = p.readAt
-	p.readAt = l.current
-	return r, nil
-}
-
-// of returns the posting for the metric that a key has now. That is p, unless the user has
-// replaced the key's field. A field may alternate between two metrics.
-func (p *posting[V]) of(metric any) *posting[V] {
-	switch {
-	case p.metric == nil:
-		p.metric = metric
-		return p
-	case p.metric == metric:
-		return p
-	case p.replaced != nil && p.replaced.metric == metric:
-		return p.replaced
-	}
-	return &posting[V]{metric: metric, readAt: p.readAt}
+	c.book.shrink()
+	return c.mistake
 }

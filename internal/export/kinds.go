@@ -32,6 +32,12 @@ type rule[V any] struct {
 	// readings are running totals and never fall. A series of such a kind is the sum of
 	// all its keys' rises. A series of any other kind is its keys' readings, merged.
 	rise func(before, now V) V
+
+	// These are set for histograms, whose readings and rises sum only the finite observations.
+	// nonFinite returns the sum of the others that came after before, and that no Drain has
+	// taken: 0, NaN or an infinity.
+	nonFinite func(before, now V) float64
+	sumOf     func(*V) *float64
 }
 
 // Counts reports whether the kind's series are running totals.
@@ -166,9 +172,11 @@ func Histogram() Kind[striped.Histogram, HistogramTotal] {
 			differ: func(before, now HistogramTotal) bool { return before.Content.Count != now.Content.Count },
 			rise: func(before, now HistogramTotal) (rise HistogramTotal) {
 				rise.Content = now.Content.Since(before.Content)
-				rise.Content.Sum = now.Sum.Since(before.Sum)
+				rise.Content.Sum = now.Sum.FiniteSince(before.Sum)
 				return rise
 			},
+			nonFinite: nonFiniteSince[buckets.Classic],
+			sumOf:     func(t *HistogramTotal) *float64 { return &t.Content.Sum },
 		},
 	}
 }
@@ -183,7 +191,7 @@ func Sketch() Kind[striped.Sketch, SketchTotal] {
 // Window returns the kind for a Window, which is exported as a Sketch that was never drained.
 func Window() Kind[striped.Window, SketchTotal] {
 	return sketchKind(func(w *striped.Window, last SketchTotal, forDeltas bool) SketchTotal {
-		return (*tally.Window)(w).Sketch().Total(last, forDeltas)
+		return (*tally.Window)(w).Total(last, forDeltas)
 	})
 }
 
@@ -197,11 +205,17 @@ func sketchKind[F any](total func(metric *F, last SketchTotal, forDeltas bool) S
 			differ: func(before, now SketchTotal) bool { return before.Content.Count != now.Content.Count },
 			rise: func(before, now SketchTotal) (rise SketchTotal) {
 				rise.Content = now.Content.Since(before.Content)
-				rise.Content.Sum = now.Sum.Since(before.Sum)
+				rise.Content.Sum = now.Sum.FiniteSince(before.Sum)
 				return rise
 			},
+			nonFinite: nonFiniteSince[buckets.Sketch],
+			sumOf:     func(t *SketchTotal) *float64 { return &t.Content.Sum },
 		},
 	}
+}
+
+func nonFiniteSince[C any](before, now tally.Total[C]) float64 {
+	return now.Sum.NonFiniteSince(before.Sum)
 }
 
 func mergeWith[C any](merge func(...C) C) func([]tally.Total[C]) tally.Total[C] {

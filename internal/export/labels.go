@@ -36,7 +36,7 @@ func NewValues[K comparable, F any](source Source[K, F], width int, of func(K) [
 	}
 	var id []byte
 	for present := range source.keys {
-		id, err = v.AppendID(id[:0], present.key)
+		id, err = v.AppendID(id[:0], present.Key)
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,6 @@ package export
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -17,8 +16,8 @@ import (
 // A Ledger follows one consumer's view of a source over many collections. V is a reading,
 // and L is a series's labels.
 //
-// For a kind that counts, it remembers each key's last reading and adds only the rise to
-// the key's series. So what a key has counted stays in the series that it was counted in,
+// For a kind that counts, a feed remembers each key's last reading, and only the rise is added
+// to the key's series. So what a key has counted stays in the series that it was counted in,
 // whatever then happens to the key.
 //
 // A Ledger is not safe for concurrent use.
@@ -29,9 +28,9 @@ type Ledger[V, L any] struct {
 
 	rule[V]
 	byID                     map[string]*Account[V, L]
-	postings                 map[any]*posting[V] // by instance
-	mostEntries              int                 // in both maps, since they were made
-	first, previous, current *round              // first stands for the start of the process
+	mostAccounts             int    // since byID was made
+	strangers                int    // the accounts in use that have only ever had keys that it never saw alive
+	first, previous, current *round // first stands for the start of the process
 }
 
 // Options are a backend's choices for a Ledger.
@@ -41,6 +40,14 @@ type Options struct {
 
 	// ShowsIdleOverflow gives a bounded source an overflow series before its first use.
 	ShowsIdleOverflow bool
+
+	// Linger keeps a series for this long after a collection has added a deleted key's gain to it.
+	// It is for consumers that share the ledger, and must each see that gain.
+	Linger time.Duration
+
+	// Ledgers is how many will read the same feed, this one included; 0 means 1. Each of them
+	// hears of the keys that were deleted before its first collection.
+	Ledgers int
 }
 
 // A round is one collection. Rounds are compared by address.
@@ -52,46 +59,38 @@ type Account[V, L any] struct {
 	Total  V
 	Start  time.Time // no later than anything that Total counts
 
-	id      string
-	used    *round // the last in which it had a key
-	opened  *round // in which it was given its Start
-	hasSum  bool   // Total is more than a zero V
-	pending []V    // what this round has yet to merge with Total
+	usage
+	id          string
+	opened      *round // in which it was given its Start
+	hasSum      bool   // Total is more than a zero V
+	isStrangers bool   // see Ledger.strangers
+	pending     []V    // what this round has yet to merge with Total
+
+	// A histogram's NaN or infinity shows in its sum until a Drain takes it. So it is not added to
+	// Total, but covers Total's sum from the end of one round to the start of the next.
+	nonFinite  float64 // 0 for none
+	coveredSum float64
 
 	// While one key is all that the series has ever had, and the series has had all of that
 	// key, Total is the key's reading. That saves the merging, and rounds nothing.
 	only *posting[V]
 }
 
-// A posting is what a Ledger remembers of a key's metric.
-type posting[V any] struct {
-	metric   any // the pointer that last was read from
-	last     V
-	share    share
-	readAt   *round      // everything that is not in last was added after this round began
-	seen     *round      // the last in which the key was present
-	replaced *posting[V] // for the metric that the key's field pointed to before, which may return
+// A usage is the rounds that decide when an account ends.
+type usage struct {
+	used       *round // the last in which it had a key
+	lingerFrom *round // the last in which a deleted key added to it, if series linger
 }
-
-// A share says how a metric's running total is divided among accounts.
-type share uint8
-
-const (
-	unposted share = iota // no account has had any of it
-	whole                 // one account has all of it, and nothing else
-	divided
-)
 
 // NewLedger returns an empty ledger for metrics of the given kind.
 func NewLedger[L, F, V any](kind Kind[F, V], options Options) *Ledger[V, L] {
 	first := &round{tally.Began}
 	return &Ledger[V, L]{
-		Options:  options,
-		rule:     kind.rule,
-		byID:     map[string]*Account[V, L]{},
-		postings: map[any]*posting[V]{},
-		first:    first,
-		current:  first,
+		Options: options,
+		rule:    kind.rule,
+		byID:    map[string]*Account[V, L]{},
+		first:   first,
+		current: first,
 	}
 }
 
@@ -103,24 +102,54 @@ func (l *Ledger[V, L]) Collect(now time.Time, feeds ...Feed[V, L]) (mistake erro
 	if l.previous.began.After(now) { // the clock is a testing/synctest bubble's
 		l.previous.began = now
 	}
-	if l.Deltas || !l.Counts() {
-		l.Overflow.reset()
-		for _, a := range l.Accounts {
-			a.reset()
-		}
+	l.strangers = 0
+	l.reopen(&l.Overflow)
+	for _, a := range l.Accounts {
+		l.reopen(a)
+	}
+	if len(feeds) > 1 {
+		linkSuccessors(feeds)
 	}
 	for _, feed := range feeds {
-		mistake = cmp.Or(feed(l), mistake)
+		mistake = cmp.Or(feed.collect(l), mistake)
 	}
 	l.closeAccounts()
-	l.forgetKeys()
+	l.shrink()
 	return mistake
+}
+
+// linkSuccessors is for a metric that was removed and added again, and must be counted once.
+func linkSuccessors[V, L any](feeds []Feed[V, L]) {
+	firsts := map[any]Feed[V, L]{}
+	for _, feed := range feeds {
+		if first := firsts[feed.holder()]; first != nil {
+			feed.succeed(first)
+		} else {
+			firsts[feed.holder()] = feed
+		}
+	}
 }
 
 // Overflowed reports whether Overflow is a series to export.
 func (l *Ledger[V, L]) Overflowed() bool { return l.Overflow.used != nil }
 
-func (a *Account[V, L]) reset() { *a = Account[V, L]{Labels: a.Labels, id: a.id} }
+// reopen prepares an account for the current round.
+func (l *Ledger[V, L]) reopen(a *Account[V, L]) {
+	if l.Deltas || !l.Counts() {
+		*a = Account[V, L]{Labels: a.Labels, id: a.id}
+		return
+	}
+	if a.nonFinite != 0 {
+		*l.sumOf(&a.Total) = a.coveredSum
+		a.nonFinite = 0
+	}
+	if a.lingerFrom != nil && l.current.began.Sub(a.lingerFrom.began) <= l.Linger {
+		a.used = l.current
+		if a.isStrangers {
+			l.strangers++
+		}
+	}
+}
 
 // account returns the account with the given id. It calls labels only for a new one.
 func (l *Ledger[V, L]) account(id []byte, labels func() L) *Account[V, L] {
@@ -133,16 +162,55 @@ func (l *Ledger[V, L]) account(id []byte, labels func() L) *Account[V, L] {
 	return a
 }
 
-// post adds a key's reading to its account.
+// strangersAccount is account for a deleted key that the ledger never saw alive. It returns
+// Overflow if that would make one too many accounts for such keys.
+func (l *Ledger[V, L]) strangersAccount(id []byte, labels func() L) *Account[V, L] {
+	if a := l.byID[string(id)]; a != nil {
+		return a
+	}
+	if l.strangers >= maxStrangers {
+		return &l.Overflow
+	}
+	l.strangers++
+	a := l.account(id, labels)
+	a.isStrangers = true
+	return a
+}
+
+// postPresent adds the reading of a key that is present to its account.
+func (l *Ledger[V, L]) postPresent(a *Account[V, L], r reading[V]) {
+	a.isStrangers = false
+	if l.nonFinite != nil {
+		var before V
+		if l.Deltas {
+			before = r.posting.last
+		}
+		a.nonFinite += l.nonFinite(before, r.now)
+	}
+	l.post(a, r)
+}
+
+// postDeleted adds the last reading of a deleted key to its account.
+func (l *Ledger[V, L]) postDeleted(a *Account[V, L], r reading[V]) {
+	l.post(a, r)
+	a.only = nil // which would keep the key's metric alive
+	if l.Linger > 0 {
+		a.lingerFrom = l.current
+	}
+}
+
 func (l *Ledger[V, L]) post(a *Account[V, L], r reading[V]) {
 	a.used = l.current
+	if r.since != nil {
+		l.cover(a, r.since.began)
+	}
 	p := r.posting
 	if p == nil {
 		a.add(r.now)
 		return
 	}
 
-	l.cover(a, r.since.began)
+	p.series = &a.usage
 	startsBoth := p.share == unposted && !a.hasSum
 	staysAlone := p.share == whole && a.only == p
 	if startsBoth || staysAlone {
@@ -182,11 +250,12 @@ func (l *Ledger[V, L]) cover(a *Account[V, L], start time.Time) {
 // closeAccounts completes each total. It drops the accounts that had no key in this round,
 // and moves new ones past the limit to Overflow.
 func (l *Ledger[V, L]) closeAccounts() {
-	l.mostEntries = max(l.mostEntries, len(l.byID)+len(l.postings))
+	l.mostAccounts = max(l.mostAccounts, len(l.byID))
 	kept := l.Accounts[:0]
 	for _, a := range l.Accounts {
 		l.mergePending(a)
 		if a.used == l.current && (l.Limit == 0 || len(kept) < l.Limit) {
+			l.showNonFinite(a)
 			kept = append(kept, a)
 			continue
 		}
@@ -198,10 +267,12 @@ func (l *Ledger[V, L]) closeAccounts() {
 	clear(l.Accounts[len(kept):])
 	l.Accounts = kept
 	l.mergePending(&l.Overflow)
+	l.showNonFinite(&l.Overflow)
 }
 
 func (l *Ledger[V, L]) moveToOverflow(a *Account[V, L]) {
 	l.Overflow.used = l.current
+	l.Overflow.nonFinite += a.nonFinite
 	l.cover(&l.Overflow, a.Start)
 	var zero V
 	if !l.Counts() || !l.Overflow.hasSum || l.differ(zero, a.Total) {
@@ -216,19 +287,19 @@ func (l *Ledger[V, L]) mergePending(a *Account[V, L]) {
 	}
 }
 
-// forgetKeys drops the postings of keys that have gone.
-func (l *Ledger[V, L]) forgetKeys() {
-	maps.DeleteFunc(l.postings, func(_ any, p *posting[V]) bool { return p.seen != l.current })
-	if entries := len(l.byID) + len(l.postings); entries < l.mostEntries/4 { // a Go map never shrinks
-		l.postings = rebuilt(l.postings)
-		l.byID = rebuilt(l.byID)
-		l.Accounts = append([]*Account[V, L](nil), l.Accounts...)
-		l.mostEntries = entries
+func (l *Ledger[V, L]) showNonFinite(a *Account[V, L]) {
+	if a.nonFinite != 0 {
+		sum := l.sumOf(&a.Total)
+		a.coveredSum = *sum
+		*sum = a.nonFinite
 	}
 }
 
-func rebuilt[K comparable, V any](old map[K]V) map[K]V {
-	fresh := make(map[K]V, len(old))
-	maps.Copy(fresh, old)
-	return fresh
+// shrink gives back the memory of many ended series, which a Go map would keep.
+func (l *Ledger[V, L]) shrink() {
+	if len(l.byID) < l.mostAccounts/4 {
+		l.byID = rebuilt(l.byID)
+		l.Accounts = append([]*Account[V, L](nil), l.Accounts...)
+		l.mostAccounts = len(l.byID)
+	}
 }

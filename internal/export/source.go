@@ -16,45 +16,41 @@ var ErrNil = errors.New("the metric is nil")
 // A Source is what a user exports under one name: metrics of type F, by keys of type K.
 // It is not safe for concurrent use.
 type Source[K comparable, F any] struct {
-	keys     func(yield func(instance[K], getter[F]) bool)
-	overflow getter[F] // nil for a lone metric
-	holder   any       // the user's Vec or Map
-	bounded  bool      // the overflow may come into use at any time
-}
+	holder    any // the user's Vec, Map or lone metric
+	keys      func(yield func(hook.Key[K]) bool)
+	listeners *hook.Listeners[K] // nil for a lone metric
+	bounded   bool               // the overflow may come into use at any time
 
-// An instance is one life of a key. A key that is deleted and comes back is another.
-type instance[K comparable] struct {
-	key    K
-	holder any // a pointer to what holds the key's metric
-}
+	// These may run the user's code, and so may panic. A result is valid until the next call.
+	metricOf func(hook.Key[K]) *F
+	overflow func(hook.Key[K]) *F // ignores its argument; nil for a lone metric
 
-// A getter returns a metric. It may run the user's code, and so may panic. It is valid
-// only until the source yields its next key.
-type getter[F any] func() *F
+	// deletedMetricOf is metricOf for Delete's caller, and so is safe for concurrent use.
+	deletedMetricOf func(hook.Key[K]) *F
+	deletesAreFinal bool // a deleted key takes no more writes
+}
 
 // Lone returns the source for a metric with no key.
 func Lone[F any](metric *F) Source[struct{}, F] {
-	return Source[struct{}, F]{keys: func(yield func(instance[struct{}], getter[F]) bool) {
-		yield(instance[struct{}]{holder: metric}, func() *F { return metric })
-	}}
+	return Source[struct{}, F]{
+		holder:   metric,
+		keys:     func(yield func(hook.Key[struct{}]) bool) { yield(hook.Key[struct{}]{}) },
+		metricOf: func(hook.Key[struct{}]) *F { return metric },
+	}
 }
 
 // Field returns the source for one field of v's metrics.
 func Field[K comparable, M, F any](v *striped.Vec[K, M], field func(*M) *F) Source[K, F] {
+	content := hook.Content(v).(hook.Keyed[K])
+	metricOf := func(key hook.Key[K]) *F { return field(key.Metric.(*M)) }
 	return Source[K, F]{
-		keys: func(yield func(instance[K], getter[F]) bool) {
-			var current *M
-			get := func() *F { return field(current) }
-			for key, metric := range v.All() {
-				current = metric
-				if !yield(instance[K]{key, metric}, get) {
-					return
-				}
-			}
-		},
-		overflow: func() *F { return field(v.Overflow()) },
-		holder:   v,
-		bounded:  v.MaxKeys() > 0,
+		holder:          v,
+		keys:            content.Keys,
+		listeners:       content.Listeners,
+		bounded:         v.MaxKeys() > 0,
+		metricOf:        metricOf,
+		overflow:        func(hook.Key[K]) *F { return field(v.Overflow()) },
+		deletedMetricOf: metricOf,
 	}
 }
 
@@ -63,25 +59,24 @@ type MapEntry struct{ value, total int64 }
 
 // Map returns the source for m.
 func Map[K comparable](m *striped.Map[K]) Source[K, MapEntry] {
-	content := hook.MapContent(m).(hook.Map[K])
+	content := hook.Content(m).(hook.Keyed[K])
 	overflow := content.Overflow.(*atomiccounter.Int64)
 	var current MapEntry
-	get := func() *MapEntry { return &current }
 	return Source[K, MapEntry]{
-		keys: func(yield func(instance[K], getter[MapEntry]) bool) {
-			for key := range content.Keys {
-				current = MapEntry{key.Total, key.Total} // nothing resets a key
-				if !yield(instance[K]{key.Key, key.Counter}, get) {
-					return
-				}
-			}
+		holder:    m,
+		keys:      content.Keys,
+		listeners: content.Listeners,
+		bounded:   m.MaxKeys() > 0,
+		metricOf: func(key hook.Key[K]) *MapEntry {
+			current = MapEntry{key.Total, key.Total} // nothing resets a key
+			return &current
 		},
-		overflow: func() *MapEntry {
+		overflow: func(hook.Key[K]) *MapEntry {
 			current = MapEntry{overflow.Read(), hook.Int64Total(overflow)}
 			return &current
 		},
-		holder:  m,
-		bounded: m.MaxKeys() > 0,
+		deletedMetricOf: func(key hook.Key[K]) *MapEntry { return &MapEntry{key.Total, key.Total} },
+		deletesAreFinal: true,
 	}
 }
 
@@ -92,15 +87,12 @@ func (s Source[K, F]) Keyed() bool { return s.overflow != nil }
 // metric. It lets an adapter find a misuse before any collection does. For a lone metric,
 // that is a panic.
 func Sample[K comparable, F, V any](s Source[K, F], kind Kind[F, V]) (value V, err error) {
-	get := s.overflow
+	get := s.metricOf
 	if s.Keyed() {
 		defer recoverInto(&err)
-	} else {
-		for _, lone := range s.keys {
-			get = lone
-		}
+		get = s.overflow
 	}
-	value, _ = kind.read(get(), value, false)
+	value, _ = kind.read(get(hook.Key[K]{}), value, false)
 	return value, nil
 }
 

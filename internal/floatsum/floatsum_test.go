@@ -61,9 +61,13 @@ func TestEachSegmentOfARunningSumStandsAlone(t *testing.T) {
 	sums := []float64{0.1, 1e300, 1e200, 1e18, 5e-324, math.NaN(), 0.3, math.Inf(1), 0, math.Inf(-1), math.MaxFloat64, math.MaxFloat64, -7}
 	var last Running
 	for _, want := range sums {
-		var segment Exact
-		segment.Add(want)
-		for _, now := range []Running{last.Open(want), last.Close(&segment)} {
+		var segment Segment
+		if IsFinite(want) {
+			segment.Finite.Add(want)
+		} else {
+			segment.NonFinite = want
+		}
+		for _, now := range []Running{last.Open(&segment), last.Close(&segment)} {
 			if got := now.Since(last); math.Float64bits(got) != math.Float64bits(want) {
 				t.Errorf("a segment of %v reads as %v", want, got)
 			}

@@ -6,22 +6,6 @@ package hook
 // resets have taken.
 var Int64Total func(counter any) int64
 
-// MapContent returns the Map[K] for a *striped.Map[K].
-var MapContent func(m any) any
-
-// A Map is the content of a striped.Map.
-type Map[K comparable] struct {
-	Keys     func(yield func(MapKey[K]) bool)
-	Overflow any // an *atomiccounter.Int64
-}
-
-// A MapKey is a key and its total.
-type MapKey[K comparable] struct {
-	Key     K
-	Total   int64
-	Counter any // a pointer, which differs once the key has been deleted and added again
-}
-
 // Carry returns what a Swap from old to next must add to a number's carried amount. The
 // running total is that amount plus the number.
 //

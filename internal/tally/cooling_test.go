@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/atomiccounter/atomiccounter/internal/buckets"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
@@ -223,17 +222,6 @@ func TestLateWriterFindsItsCellMarked(t *testing.T) {
 	for p := range column.Rows() {
 		testkit.Equal(t, "the cell is marked", column.Find(p).Marked(), true)
 	}
-}
-
-// This write found the timer active, and a tick missed its value.
-func TestLateWriteGetsAnotherTick(t *testing.T) {
-	var w Window
-	w.Init(time.Hour, 0)
-	w.timer.Store(active)
-	w.tick()
-	testkit.Equal(t, "the timer", w.timer.Load(), quiet)
-	w.tick()
-	testkit.Equal(t, "the timer after a tick with no write", w.timer.Load(), stopped)
 }
 
 // No table that is copied under the lock is large, and the chain of large ones loses nothing.

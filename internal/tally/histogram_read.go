@@ -28,7 +28,7 @@ func (h *Histogram) Collect(how Access) buckets.Classic {
 // which has an element for each bucket, and returns the sum. Nothing may ever have been taken.
 func (h *Histogram) ReadInto(counts []uint64) float64 {
 	clear(counts)
-	var sum floatsum.Exact
+	var sum floatsum.Segment
 	h.copy(counts, &sum, leaveAll)
 	cell.Review(&h.cells, len(counts), h)
 	return sum.Rounded()
@@ -42,12 +42,12 @@ func (h *Histogram) Total(last Total[buckets.Classic], forDeltas bool) Total[buc
 	bounds := h.Locator().Bounds()
 	h.readers.Lock()
 	defer h.endRead()
-	if last.Content.Buckets != nil && last.Content.Count == h.countEver() {
+	if last.Content.Buckets != nil && last.isFinal() && last.Content.Count == h.countEver() {
 		return last
 	}
 	content, sum := h.read(forTotal(&h.sum, forDeltas))
 	content.Bounds = bounds
-	content.Sum = sum.Since(floatsum.Running{})
+	content.Sum = sum.FiniteSince(floatsum.Running{})
 	for i, n := range h.takenCounts() {
 		content.Buckets[i] += n
 		content.Count += n
@@ -90,7 +90,7 @@ func (h *Histogram) countEver() (count uint64) {
 // running sum. The caller holds readers.
 func (h *Histogram) read(r reading) (content buckets.Classic, running floatsum.Running) {
 	content.Buckets = make([]uint64, h.locator.Buckets())
-	var open floatsum.Exact
+	var open floatsum.Segment
 	h.copy(content.Buckets, &open, r)
 	for _, n := range content.Buckets {
 		content.Count += n
@@ -120,14 +120,14 @@ func (h *histogramHistory) add(counts []uint64) {
 }
 
 // copy adds the base and every cell to counts and sum, under the lock.
-func (h *Histogram) copy(counts []uint64, sum *floatsum.Exact, r reading) {
+func (h *Histogram) copy(counts []uint64, sum *floatsum.Segment, r reading) {
 	var onStack [64]uint64
 	scratch := slices.Grow(onStack[:0], len(counts))[:len(counts)]
 
 	h.cells.Lock()
 	defer h.cells.UnlockAfterScan()
-	sum.AddCompensated(h.sum.own())
-	h.addCells(counts, scratch, sum, r.sum)
+	h.sum.addTo(sum)
+	h.addCells(counts, scratch, &sum.Finite, r.sum)
 	base := h.baseCounts()
 	for i := range base {
 		counts[i] += base[i].Own()

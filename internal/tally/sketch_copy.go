@@ -17,7 +17,7 @@ type sketchCopy struct {
 	used            []*sketchCell    // a cell that comes into use later holds only concurrent writes
 	cells           []uint64         // for each of used: its zeros, its octaves and its lanes
 	inCells         []buckets.Bucket // see cellCounts
-	sum             floatsum.Exact
+	sum             floatsum.Segment
 	least, greatest uint64 // as in extremes
 
 	// These are for a Native.
@@ -91,7 +91,7 @@ func (s *Sketch) copyBase(to *sketchCopy, r reading) {
 		to.detached = counts
 		s.setCounts(nil)
 	}
-	to.sum.AddCompensated(s.sum.own())
+	s.sum.addTo(&to.sum)
 	to.least = s.extremes.least.Own()
 	to.greatest = s.extremes.greatest.Own()
 	if r.sum == Take {
@@ -139,7 +139,7 @@ func (to *sketchCopy) copyCell(c *sketchCell, r reading) {
 	for i, count := range to.cellClassic {
 		to.classic[i] += count
 	}
-	to.sum.AddCompensated(c.part(sum, r.sum))
+	to.sum.Finite.AddCompensated(c.part(sum, r.sum))
 
 	// A minimum or maximum cannot be subtracted as a count can. So after a Take, the cell's
 	// extremes are ignored until its owner has cleared them. If a write raced the Take,

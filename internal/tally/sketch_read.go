@@ -32,6 +32,22 @@ func (h *sketchHistory) adopt(detached *sparseCounts) {
 	h.corrections = buckets.Concat(0, buckets.SumByIndex(all))
 }
 
+// startHistory is for the holder of readers. It does nothing the second time.
+func (s *Sketch) startHistory() {
+	if s.history == nil {
+		s.history = &sketchHistory{taken: buckets.Sketch{Scale: s.layout().scale()}}
+	}
+}
+
+// countAsTaken adds what was observed elsewhere to the running total. The caller holds readers.
+func (s *Sketch) countAsTaken(content buckets.Sketch) {
+	s.startHistory()
+	s.history.taken.Absorb(content)
+	var sum floatsum.Segment
+	sum.Finite.Add(content.Sum)
+	s.history.sum.addTaken(&sum)
+}
+
 // Collect returns what has been observed since the last Take, in new slices.
 func (s *Sketch) Collect(how Access) buckets.Sketch {
 	s.readers.Lock()
@@ -44,7 +60,7 @@ func (s *Sketch) Collect(how Access) buckets.Sketch {
 func (s *Sketch) Total(last Total[buckets.Sketch], forDeltas bool) Total[buckets.Sketch] {
 	s.readers.Lock()
 	defer s.endRead()
-	if last.Content.Count+last.Content.NonFinite == s.countEver() {
+	if last.isFinal() && last.Content.Count+last.Content.NonFinite == s.countTaken()+s.countSinceTake() {
 		last.Content.Scale = s.layout().scale() // in case last is zero
 		return last
 	}
@@ -52,7 +68,7 @@ func (s *Sketch) Total(last Total[buckets.Sketch], forDeltas bool) Total[buckets
 	if s.history != nil {
 		content = buckets.MergeSketches(content, s.history.taken)
 	}
-	content.Sum = sum.Since(floatsum.Running{})
+	content.Sum = sum.FiniteSince(floatsum.Running{})
 	return Total[buckets.Sketch]{content, sum}
 }
 
@@ -61,11 +77,17 @@ func (s *Sketch) endRead() {
 	cell.Review(&s.cells, s.extraWords(), s)
 }
 
-// countEver returns how many observations there have been, finite or not. The caller
-// holds readers.
-func (s *Sketch) countEver() (count uint64) {
+// countTaken returns how many observations have been taken, finite or not. The caller holds readers.
+func (s *Sketch) countTaken() uint64 {
+	if s.history == nil {
+		return 0
+	}
+	return s.history.taken.Count + s.history.taken.NonFinite
+}
+
+// countSinceTake is countTaken for the other observations.
+func (s *Sketch) countSinceTake() (count uint64) {
 	if s.history != nil {
-		count = s.history.taken.Count + s.history.taken.NonFinite
 		for _, correction := range s.history.corrections {
 			count += correction.Count
 		}
@@ -93,8 +115,8 @@ func (s *Sketch) readUsing(copied *sketchCopy, r reading) (content buckets.Sketc
 	s.copy(copied, r)
 	inCells := copied.cellCounts(s.grain())
 	anyCounts := len(copied.base)+len(inCells) > 0
-	if s.history == nil && (r.sum == Take && anyCounts || copied.detached != nil) {
-		s.history = &sketchHistory{taken: buckets.Sketch{Scale: s.layout().scale()}}
+	if r.sum == Take && anyCounts || copied.detached != nil {
+		s.startHistory()
 	}
 	var sums *sumHistory
 	var corrections []buckets.Bucket
@@ -169,7 +191,7 @@ func (s *Sketch) dropCells(c cell.Cooling[sketchCell], copied *sketchCopy) bool 
 	for _, used := range copied.used {
 		copied.copyCell(used, leaveAll)
 	}
-	s.sum.absorb(copied.sum)
+	s.sum.absorb(copied.sum.Finite)
 	for i, count := range copied.classic {
 		s.native.classic[i].Add(count)
 	}

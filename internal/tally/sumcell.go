@@ -55,6 +55,17 @@ func (w *sumWords) add(x float64) {
 	w.store(next)
 }
 
+// addTo adds a base to a segment.
+func (w *sumWords) addTo(segment *floatsum.Segment) {
+	base := w.own()
+	if floatsum.IsFinite(base.High) {
+		segment.Finite.Add(base.High)
+	} else {
+		segment.NonFinite += base.High
+	}
+	segment.Finite.Add(base.Low)
+}
+
 // absorb adds the parts of cells, which are finite, to a base. No reading changes by that.
 func (w *sumWords) absorb(parts floatsum.Exact) {
 	all := parts

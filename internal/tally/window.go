@@ -2,8 +2,6 @@ package tally
 
 import (
 	"cmp"
-	"encoding/binary"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -14,31 +12,34 @@ import (
 
 // A Window is a sketch of recent observations. The zero value spans a minute.
 //
-// Writes go to a plain Sketch. A timer takes that sketch's content six times in each span, and
-// keeps each such slice until its end is a span old. So nothing is kept for more than seven
-// sixths of a span.
+// Writes go to a plain Sketch, which holds the open slice of time. Once that slice has lasted a
+// sixth of the span, the next use of the window takes the sketch's content and opens another. A
+// slice is kept until its end is a span old.
+//
+// A cold write reads the clock to see if the slice is over. A hot one cannot afford to, so a hot
+// window has a timer. Few windows can be hot at once.
 type Window struct {
 	sketch Sketch
-	timer  atomic.Uint32 // stopped, quiet or active
 	span   time.Duration // 0 for the default
-	recent []byte        // its slices, oldest first, as from appendSlice; guarded by the sketch's readers
+	timed  atomic.Bool   // the timer runs, and writes need not read the clock
+	asides atomic.Pointer[aside]
+
+	// These are written by the holder of the sketch's readers.
+	opened cell.Word // when the open slice began, by cell.Clock
+	recent endedSlices
 }
 
 const (
 	defaultSpan   = time.Minute
 	slicesPerSpan = 6
-	shortestSlice = time.Millisecond
-)
 
-// A write records its value, and then starts the timer unless it finds it active.
-//
-// A write to a cell has no fence. So it may find the timer active, while a tick at the same
-// moment does not yet see the value. That is why a tick never takes the timer from active to
-// stopped: there is always one more tick, which finds that value.
-const (
-	stopped uint32 = iota
-	quiet          // it runs, and no write has found it so since the last tick
-	active
+	// No slice is dated more than a fifth of the span after its start, even if it was ended
+	// later. So no observation is shown for more than 1.2 spans.
+	longestSlicesPerSpan = 5
+
+	// Timers are often a millisecond late. So with a shorter span than this, even a hot window
+	// reads the clock.
+	shortestTimedSpan = 30 * time.Millisecond
 )
 
 // Init gives a new window its span and scale.
@@ -47,92 +48,122 @@ func (w *Window) Init(span time.Duration, scale int) {
 	w.sketch.Init(scale)
 }
 
-// Sketch returns the sketch whose running total is the window's. Only its Total may be used.
-func (w *Window) Sketch() *Sketch { return &w.sketch }
+func (w *Window) length() time.Duration { return cmp.Or(w.span, defaultSpan) }
+
+// isOver reports whether a slice that began at opened is over at now. It is also over if now is
+// earlier, as it is when a testing/synctest bubble first uses a window.
+func (w *Window) isOver(opened, now time.Duration) bool {
+	return uint64(now-opened) > uint64(w.length()/slicesPerSpan)
+}
+
+func (w *Window) openedAt() time.Duration { return time.Duration(w.opened.Load()) }
 
 // Observe records v.
 func (w *Window) Observe(v float64) {
-	w.sketch.Observe(v, v, 1, 0)
-	if w.timer.Load() != active {
-		w.activate()
-	}
-}
-
-func (w *Window) activate() {
-	rt.HideOrder()
-	was := w.timer.Swap(active)
-	rt.ShowOrder()
-	if was == stopped {
-		w.schedule()
-	}
-}
-
-func (w *Window) length() time.Duration { return cmp.Or(w.span, defaultSpan) }
-
-func (w *Window) schedule() { time.AfterFunc(max(shortestSlice, w.length()/slicesPerSpan), w.tick) }
-
-// tick ends a slice. It stops the timer once there is nothing left to expire.
-func (w *Window) tick() {
-	w.sketch.readers.Lock()
-	defer w.sketch.endRead()
-	content, _ := w.sketch.read(reading{counts: Take, sum: Take})
-	now := cell.Clock() // after the Take, so that no observation in it is later
-	w.recent = w.unexpired(now)
-	if content.Count+content.NonFinite > 0 {
-		w.recent = slices.Concat(w.recent, appendSlice(nil, now, content))
-	}
-
-	rt.HideOrder()
-	stops := len(w.recent) == 0 && w.timer.CompareAndSwap(quiet, stopped)
-	if !stops {
-		w.timer.Store(quiet)
-	}
-	rt.ShowOrder()
-	if stops {
-		w.recent = nil
-		cell.Cool(&w.sketch.cells, &w.sketch)
+	if w.timed.Load() {
+		w.sketch.Observe(v, v, 1, 0)
 	} else {
-		w.schedule()
+		w.observeByClock(v)
+	}
+}
+
+func (w *Window) observeByClock(v float64) {
+	opened := w.openedAt()
+	if w.isOver(opened, cell.Clock()) {
+		locked := w.sketch.readers.TryLock()
+		if !locked {
+			w.observeAside(v)
+			return
+		}
+		w.catchUp()
+		w.sketch.endRead()
+	}
+	w.sketch.Observe(v, v, 1, 0)
+	if w.sketch.cells.Tallest() != nil {
+		w.startTimer()
+	}
+}
+
+// catchUp ends the open slice if it is over, and drops the slices that have expired. It returns
+// the time. The caller holds readers.
+func (w *Window) catchUp() (now time.Duration) {
+	now = cell.Clock()
+	opened := w.openedAt()
+	if w.isOver(opened, now) {
+		w.recent = w.recent.since(now - w.length())
+		if w.sketch.countSinceTake() > 0 {
+			content, _ := w.sketch.read(reading{counts: Take, sum: Take})
+			w.keep(content, opened)
+		}
+		// Only now may writers come back. The slice starts before the Take, and so before any
+		// write that the Take missed.
+		w.opened.Store(uint64(now))
+	}
+	w.takeAsides()
+	return now
+}
+
+// keep records an ended slice, unless it has expired. The caller holds readers.
+func (w *Window) keep(content buckets.Sketch, opened time.Duration) {
+	now := cell.Clock()
+	end := min(now, opened+w.length()/longestSlicesPerSpan)
+	if now-end <= w.length() {
+		w.recent = w.recent.with(end, content)
 	}
 }
 
 // Read returns the recent observations, in new slices.
 func (w *Window) Read() buckets.Sketch {
-	now := cell.Clock()
 	w.sketch.readers.Lock()
 	defer w.sketch.endRead()
+	now := w.catchUp()
 	merged, _ := w.sketch.read(leaveAll)
-	for rest := w.unexpired(now); len(rest) > 0; {
-		var packed []byte
-		_, packed, rest = cutSlice(rest)
-		merged.Absorb(buckets.Unpack(packed, merged.Scale))
+	for slice := range w.recent.all {
+		if now-slice.end() <= w.length() {
+			merged.Absorb(slice.content(merged.Scale))
+		}
 	}
 	return merged
 }
 
-// unexpired returns the slices that ended at most a span before now.
-func (w *Window) unexpired(now time.Duration) []byte {
-	kept := w.recent
-	for len(kept) > 0 {
-		end, _, rest := cutSlice(kept)
-		if now-end <= w.length() {
-			break
-		}
-		kept = rest
+// Total is like [Histogram.Total]. It includes the observations that have expired.
+func (w *Window) Total(last Total[buckets.Sketch], forDeltas bool) Total[buckets.Sketch] {
+	w.sketch.readers.Lock()
+	w.catchUp()
+	w.sketch.readers.Unlock()
+	return w.sketch.Total(last, forDeltas)
+}
+
+func (w *Window) startTimer() {
+	if w.length() < shortestTimedSpan {
+		return
 	}
-	return kept
+	rt.HideOrder()
+	wasTimed := w.timed.Swap(true)
+	rt.ShowOrder()
+	if !wasTimed {
+		w.schedule()
+	}
 }
 
-// appendSlice appends a slice's end, its length in bytes, and its packed content.
-func appendSlice(to []byte, end time.Duration, content buckets.Sketch) []byte {
-	packed := content.Pack()
-	to = binary.LittleEndian.AppendUint64(to, uint64(end))
-	to = binary.LittleEndian.AppendUint32(to, uint32(len(packed)))
-	return append(to, packed...)
+// schedule sets the timer for the first moment at which the open slice is over.
+func (w *Window) schedule() {
+	age := cell.Clock() - w.openedAt()
+	time.AfterFunc(w.length()/slicesPerSpan-age+1, w.tick)
 }
 
-func cutSlice(from []byte) (end time.Duration, packed, rest []byte) {
-	end = time.Duration(binary.LittleEndian.Uint64(from))
-	length := binary.LittleEndian.Uint32(from[8:])
-	return end, from[12:][:length], from[12:][length:]
+// tick stops the timer once the window has cooled, or has had no write for a span.
+func (w *Window) tick() {
+	w.sketch.readers.Lock()
+	w.catchUp()
+	isIdle := len(w.recent) == 0
+	w.sketch.endRead()
+	if isIdle {
+		cell.Cool(&w.sketch.cells, &w.sketch)
+	}
+	if isIdle || w.sketch.cells.Tallest() == nil {
+		w.timed.Store(false)
+	} else {
+		w.schedule()
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -164,7 +165,12 @@ func (h *nativeHistogram) scheduleReset() {
 		return
 	}
 	h.resetIsScheduled = true
+	unlessFreed := weak.Make(h) // the timer must not keep a deleted series alive
 	time.AfterFunc(least-time.Since(h.lastReset), func() {
+		h := unlessFreed.Value()
+		if h == nil {
+			return
+		}
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		h.reset()

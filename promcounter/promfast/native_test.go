@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
@@ -84,6 +85,19 @@ func TestRemediesBesideWritesKeepBothKindsInStep(t *testing.T) {
 			testkit.Equal(t, "observations", countOf(h), 800_000)
 		}
 	}
+}
+
+func TestDeletedHistogramIsFreedBeforeItsReset(t *testing.T) {
+	opts := prometheus.HistogramOpts{Name: "h", NativeHistogramBucketFactor: 1.1, NativeHistogramMaxBucketNumber: 100, NativeHistogramMinResetDuration: time.Hour}
+	opts.Buckets = prometheus.LinearBuckets(0, 1, 1000) // so that a timer is small beside its series
+	testkit.Freed(t, func() any {
+		v := promfast.NewHistogramVec(opts, []string{"k"})
+		for i := range 200 * 101 {
+			v.WithLabelValues(strconv.Itoa(i / 101)).Observe(math.Ldexp(1, i%101))
+		}
+		testkit.Equal(t, "a remedy has set the timer", written(v.WithLabelValues("0").(prometheus.Metric)).Histogram.GetSchema() < 3, true)
+		return v
+	})
 }
 
 func TestZeroBucketWidensAsTheClientsDoes(t *testing.T) {

@@ -82,7 +82,7 @@ func exerciseWindow() exercise {
 		mu.Lock()
 		defer mu.Unlock()
 		before := last.Content.Count
-		last = (*tally.Window)(w).Sketch().Total(last, false)
+		last = (*tally.Window)(w).Total(last, false)
 		return int64(last.Content.Count - before)
 	}}
 }
