@@ -7,6 +7,7 @@ import (
 	"weak"
 
 	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/metric/noop"
 
 	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/otelcounter"
@@ -70,6 +71,8 @@ func checkDeletedKeysAreFreed(t *testing.T, meter metric.Meter, collect func()) 
 	collect()
 	testkit.Equal(t, "freed once each reader has it", isFreed(deleted), true)
 
+	v.Get(0).use(1)
+	collect()
 	deleted = deleteOne()
 	testkit.Equal(t, "Unregister", registration.Unregister(), nil)
 	testkit.Equal(t, "freed by Unregister", isFreed(deleted), true)
@@ -80,4 +83,29 @@ func checkDeletedKeysAreFreed(t *testing.T, meter metric.Meter, collect func()) 
 func TestDeletedKeysAreFreed(t *testing.T) {
 	s := newSite(t)
 	checkDeletedKeysAreFreed(t, s.meter, s.collect)
+}
+
+func TestMeterThatNeverCollectsHoldsNoKey(t *testing.T) {
+	v := striped.NewVec[int](1, newTenant)
+	registration, err := otelcounter.Field(noop.Meter{}, v, countOf, opts{Name: "off", Counter: true}, byTens)
+	testkit.Equal(t, "the error", err, nil)
+	v.Get(0).use(1)
+	deleted := weak.Make(v.Delete(0))
+	runtime.GC()
+	testkit.Equal(t, "the deleted metric", deleted.Value(), nil)
+	testkit.Equal(t, "Unregister", registration.Unregister(), nil)
+}
+
+func TestEachFieldOfAVecThatIsAddedAgainCountsADeletedKey(t *testing.T) {
+	type pair [2]*striped.Histogram
+	var p otelcounter.Producer
+	v := striped.NewVec[int](1, func() *pair { return &pair{histogramWith(0, 1), histogramWith(0, 1)} })
+	for i := range 2 {
+		p.Remove(v)
+		field := func(both *pair) *striped.Histogram { return both[i] }
+		testkit.Equal(t, "the error", otelcounter.HistogramField(&p, v, field, opts{Name: "h"}, byTens), nil)
+		v.Get(0)[i].Observe(1)
+	}
+	v.Delete(0)
+	testkit.Equal(t, "the points", counts(t, &p), "[2]")
 }

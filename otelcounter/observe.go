@@ -3,8 +3,10 @@ package otelcounter
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
+	"weak"
 
 	"go.opentelemetry.io/otel/metric"
 
@@ -99,25 +101,31 @@ func observe[K comparable, F, V any, N export.Number](meter metric.Meter, r requ
 		observables = append(observables, in.Observable)
 	}
 
-	feed := export.NewFeed(source, kind, r.labeller)
+	// Only the callback owns the collector, so one that a meter discards holds no deleted keys.
+	owned := new(atomic.Pointer[collector[V]])
+	owned.Store(&collector[V]{feed: export.NewFeed(source, kind, r.labeller), ledgers: map[unsafe.Pointer]*export.Ledger[V, labels]{}})
 	mistakes := newMistakes(r.Opts)
-	var mu sync.Mutex
-	ledgers := map[unsafe.Pointer]*export.Ledger[V, labels]{}
 	registered, err := meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+		c := owned.Load()
+		if c == nil {
+			return nil
+		}
 		reader := readerOf(o)
 		if reader == nil {
 			reportUnknown(o)
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		if ledgers[reader] == nil {
-			ledgers[reader] = newLedger(r.Opts, kind, false)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		ledger := c.ledgers[reader]
+		if ledger == nil {
+			ledger = newLedger(r.Opts, kind, false)
 			if reader != nil {
-				ledgers[reader].Ledgers = readersOf(observables[0])
+				ledger.Ledgers = readersOf(observables[0])
 			}
+			c.ledgers[reader] = ledger
 		}
-		mistakes.Note(ledgers[reader].Collect(time.Now(), feed))
-		eachSeries(ledgers[reader], r.Opts, func(a *export.Account[V, labels]) {
+		mistakes.Note(ledger.Collect(time.Now(), c.feed))
+		eachSeries(ledger, r.Opts, func(a *export.Account[V, labels]) {
 			for i, p := range parts {
 				instruments[i].observe(o, p.of(a.Total), a.Labels.options)
 			}
@@ -127,17 +135,32 @@ func observe[K comparable, F, V any, N export.Number](meter metric.Meter, r requ
 	if registered == nil {
 		return nil, err
 	}
-	return &registration{registered, feed.Stop}, err
+	return &registration[V]{registered, weak.Make(owned)}, err
 }
 
-// A registration stops its feed too. The SDK's would keep it alive, and so collecting deleted
-// keys, for as long as the user kept the registration.
-type registration struct {
+// A collector is a source's feed, and a ledger for each reader.
+type collector[V any] struct {
+	mu      sync.Mutex
+	feed    export.Feed[V, labels]
+	ledgers map[unsafe.Pointer]*export.Ledger[V, labels]
+}
+
+// A registration drops its collector when it is unregistered. The SDK's would keep that alive,
+// and holding deleted keys, for as long as the user kept the registration.
+type registration[V any] struct {
 	metric.Registration
-	stopFeed func()
+	owned weak.Pointer[atomic.Pointer[collector[V]]]
 }
 
-func (r *registration) Unregister() error {
-	defer r.stopFeed()
-	return r.Registration.Unregister()
+func (r *registration[V]) Unregister() error {
+	err := r.Registration.Unregister()
+	owned := r.owned.Value()
+	if owned == nil {
+		return err
+	}
+	c := owned.Swap(nil)
+	if c != nil {
+		c.feed.Stop()
+	}
+	return err
 }

@@ -24,7 +24,8 @@ type Producer struct {
 	// Deltas makes each point cover only the time since the last collection, as an
 	// exporter that wants delta temporality needs. Such a Producer serves one reader,
 	// and its points have no extremes. Otherwise points are cumulative, and any number
-	// of readers may share it, though only one sees the last points of a removed metric.
+	// of readers may share it, though only one sees the last points of a removed metric or
+	// a deleted key.
 	Deltas bool
 
 	producing sync.Mutex // held while members collect, which runs the user's functions

@@ -99,7 +99,7 @@ var mutations = []mutation{
 	{"a large table is copied", "internal/tally/sketch_counts.go", "c == nil || len(c.slots) <= maxSmallSlots", "true", "NeverCopied"},
 	{"a write joins a slice that is over", "internal/tally/window.go", "w.observeAside(v)", "w.sketch.Observe(v, v, 1, 0)", "StalledReader"},
 	{"an aside that was taken stays taken", "internal/tally/window_aside.go", "w.asides.Load() != top", "false", "LostAside"},
-	{"a late timer dates a slice", "internal/tally/window.go", "min(now, opened+w.length()/longestSlicesPerSpan)", "now", "LateTimer"},
+	{"a late timer dates a slice", "internal/tally/window.go", "min(now, opened+w.length()/fifth)", "now", "LateTimer"},
 	{"rows ignore the line size", "cacheline.go", "cell.SetRowSize(lineSize * linesPerRow)", "_ = cell.SetRowSize", "LaysOutTheRows"},
 
 	{"a reader empties the cell", "internal/tally/sumcell.go", "c.taken.store(copied)", "c.sum.store(taken)", "Float64SwapTakes ./striped"},
@@ -142,7 +142,7 @@ var mutations = []mutation{
 	{"Map overflows on a stale miss", "internal/index/index.go", "_, e := ix.find(hash, key)\n\tunchanged := version%2 == 0 &&", "_, e := ix.find(hash, key)\nunchanged := true ||", "NoMoreThanMaxKeys ./striped"},
 	{"All meets a key twice", "internal/index/index.go", "e.inserted.Load() <= version", "version >= 0", "AllYields ./striped"},
 	{"Ps share a cell", "striped/inflight.go", "Find(p)", "Find(p / 2)", "OneCacheLine"},
-	{"Map never shrinks", "internal/index/index.go", "8*slotsFor(s.live+1) < len(*current.Load())", "false", "ReturnTheirMemory ./striped"},
+	{"Map never shrinks", "internal/index/index.go", "8*slotsFor(s.live+1) < len(*s.table.Load())", "false", "ReturnTheirMemory ./striped"},
 
 	{"a lane may overflow", "internal/tally/sketch.go", " && (word.Own()+n*unit)&laneGuards == 0", "", "SketchMatchesModel ./striped"},
 	{"an eviction drops its counts", "internal/tally/sketch_cell.go", "s.addCount(layout.keyOf(octave, lane), count)", "_ = octave", "QuantilesAreWithin ./striped"},
@@ -177,7 +177,7 @@ var mutations = []mutation{
 	{"Delete ignores a posting", "internal/export/archive.go", "b.postings[key.Life] != nil || ", "", "DeletesBesideCollections"},
 	{"a series ends in mid-delete", "internal/export/feed.go", "c.keepSeriesOfMissingKeys()", "", "KeepsItsSeries"},
 	{"a dropped exporter still listens", "internal/hook/listeners.go", "runtime.AddCleanup(s, s.list.remove, member)", "_ = runtime.GC", "StopsListening ./internal/export"},
-	{"a Vec that is added again counts twice", "internal/export/ledger.go", "feed.succeed(first)", "", "AddedAgain -C=../otelcounter ."},
+	{"a Vec that is added again counts twice", "internal/export/ledger.go", "feed.takeOver(first)", "", "AddedAgain -C=../otelcounter ."},
 	{"a key takes its total to a new series", "internal/export/ledger.go", "p.share == unposted && !a.hasSum", "!a.hasSum", "CountsWhatWasAdded"},
 	{"a key returns to its series whole", "internal/export/ledger.go", "p.share == whole && a.only == p", "a.only == p", "ReturnsToTheOverflow"},
 	{"series past the limit are dropped", "internal/export/ledger.go", "l.moveToOverflow(a)", "", "CountsWhatWasAdded"},

@@ -8,8 +8,8 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/hook"
 )
 
-// maxStrangers bounds the deleted keys that are held for a ledger, and the series that it shows
-// for them, among those that it never saw alive.
+// A stranger is a deleted key that a ledger never saw alive. maxStrangers bounds how many are kept
+// for a ledger between two collections, and also how many series it shows for strangers alone.
 const maxStrangers = 1 << 16
 
 // An archive is the books of one source, and the listener that tells them of each Delete.
@@ -31,9 +31,9 @@ type deletedKeys[K comparable, V any] struct {
 	// there is room. That also counts the writes that came through a pointer after the Delete.
 	held []hook.Key[K]
 
-	// Any other key is read at once, and added to its sum, or to overflow if it has none and
-	// there is no room. A held key has an entry too, which may be nil.
-	sums     map[K]*V
+	// Any other key is read at once. If it has a place, it is added to its own sum, and otherwise
+	// to overflow. A held key has a place too, whose sum is nil until another life adds to it.
+	places   map[K]*V
 	overflow *V
 
 	strangers int // how much of maxStrangers is in use
@@ -53,8 +53,8 @@ func newArchive[K comparable, F, V any](source Source[K, F], kind Kind[F, V]) *a
 	return a
 }
 
-// bookFor returns a ledger's book. While fewer than expected have claimed one, it keeps a copy
-// of the unclaimed book for the next.
+// bookFor returns a ledger's book. A ledger's first call claims the unclaimed book, which has every
+// key that was deleted so far. If more ledgers are expected, a copy stays unclaimed for the next.
 func (a *archive[K, V]) bookFor(ledger any, expected int) *book[K, V] {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -72,20 +72,21 @@ func (a *archive[K, V]) bookFor(ledger any, expected int) *book[K, V] {
 	if len(a.books) < expected {
 		spare := &book[K, V]{mu: &a.mu, deleted: claimed.deleted}
 		spare.deleted.held = slices.Clone(claimed.deleted.held)
-		spare.deleted.sums = maps.Clone(claimed.deleted.sums)
+		spare.deleted.places = maps.Clone(claimed.deleted.places)
 		a.books = append(a.books, spare)
 	}
 	return claimed
 }
 
-// hear records a deleted key in every book, in one step.
+// hear records a deleted key in every book. If any cannot hold the key, it is read first, with mu
+// released. That is safe because no book has changed yet, and each is asked again afterwards.
 func (a *archive[K, V]) hear(key hook.Key[K]) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var total V
 	var mistake error
 	if slices.ContainsFunc(a.books, func(b *book[K, V]) bool { return !a.canHold(b, key) }) {
-		total, mistake = a.readUnlocked(key)
+		total, mistake = a.unlockAndRead(key)
 	}
 	for _, b := range a.books {
 		switch {
@@ -99,8 +100,8 @@ func (a *archive[K, V]) hear(key hook.Key[K]) {
 	}
 }
 
-// readUnlocked releases mu while it reads a key.
-func (a *archive[K, V]) readUnlocked(key hook.Key[K]) (V, error) {
+// unlockAndRead releases mu while it reads a key, and takes it again.
+func (a *archive[K, V]) unlockAndRead(key hook.Key[K]) (V, error) {
 	totalOf := a.totalOf
 	a.mu.Unlock()
 	defer a.mu.Lock()
@@ -114,17 +115,19 @@ func (a *archive[K, V]) canHold(b *book[K, V], key hook.Key[K]) bool {
 func (b *book[K, V]) hold(key hook.Key[K]) {
 	d := &b.deleted
 	d.held = append(d.held, key)
-	d.setSum(key.Key, d.sums[key.Key])
+	if _, hasPlace := d.places[key.Key]; !hasPlace {
+		d.setSum(key.Key, nil)
+	}
 	if b.postings[key.Life] == nil {
 		d.strangers++
 	}
 }
 
 func (d *deletedKeys[K, V]) setSum(key K, sum *V) {
-	if d.sums == nil {
-		d.sums = map[K]*V{}
+	if d.places == nil {
+		d.places = map[K]*V{}
 	}
-	d.sums[key] = sum
+	d.places[key] = sum
 }
 
 // add adds the total of a key that is not held. Books may share a sum, so it changes none in place.
@@ -140,23 +143,14 @@ func (d *deletedKeys[K, V]) add(key K, total V, r *rule[V]) {
 		}
 		return &next
 	}
-	sum, listed := d.sums[key]
+	sum, hasPlace := d.places[key]
 	switch {
-	case listed:
+	case hasPlace:
 		d.setSum(key, plusTotal(sum))
 	case d.strangers < maxStrangers:
 		d.strangers++
 		d.setSum(key, plusTotal(nil))
 	default:
 		d.overflow = plusTotal(d.overflow)
-	}
-}
-
-// forgetDeleted drops every deleted key.
-func (a *archive[K, V]) forgetDeleted() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, b := range a.books {
-		b.deleted = deletedKeys[K, V]{}
 	}
 }

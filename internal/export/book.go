@@ -26,6 +26,13 @@ type book[K comparable, V any] struct {
 	unkeyed      *posting[V] // of the lone metric, or the overflow
 	mostPostings int         // since the map was made
 	hasBeenRead  bool
+	leaving      []leavingKey[K, V] // the held keys of this round, which each feed of the book reads
+}
+
+type leavingKey[K comparable, V any] struct {
+	hook.Key[K]
+	posting    *posting[V]
+	isStranger bool
 }
 
 // A posting is what a ledger remembers of a key's metric.
@@ -35,7 +42,7 @@ type posting[V any] struct {
 	share    share
 	readAt   *round      // everything that is not in last was added after this round began
 	seen     *round      // the last in which the key was present
-	series   *usage      // of the account that it was last posted to
+	usage    *usage      // of the account that it was last posted to
 	replaced *posting[V] // for the metric that the key's field pointed to before, which may return
 }
 
@@ -82,19 +89,25 @@ func (b *book[K, V]) takeDeleted() (taken deletedKeys[K, V]) {
 	return taken
 }
 
-// takePosting returns the posting of a deleted key, or nil, and forgets it.
-func (b *book[K, V]) takePosting(life hook.Life) *posting[V] {
-	p := b.postings[life]
-	if p != nil {
-		b.mu.Lock()
-		delete(b.postings, life)
-		b.mu.Unlock()
+// startLeaving moves a deleted key's posting, or a new one, to leaving.
+func (b *book[K, V]) startLeaving(key hook.Key[K], newSince *round) {
+	p := b.postings[key.Life]
+	if p == nil {
+		b.leaving = append(b.leaving, leavingKey[K, V]{key, &posting[V]{readAt: newSince}, true})
+		return
 	}
-	return p
+	b.leaving = append(b.leaving, leavingKey[K, V]{key, p, false})
+	b.mu.Lock()
+	delete(b.postings, key.Life)
+	b.mu.Unlock()
 }
 
-// shrink gives back the memory of many deleted keys, which a Go map would keep.
-func (b *book[K, V]) shrink() {
+// endRound lets go of the keys that have left, and of the memory that a Go map would keep for them.
+func (b *book[K, V]) endRound() {
+	for _, key := range b.leaving {
+		*key.posting = posting[V]{} // an account may still point to it
+	}
+	b.leaving = nil
 	if len(b.postings) >= b.mostPostings/4 {
 		return
 	}

@@ -66,24 +66,22 @@ func (c *collection[K, F, V, L]) readOverflow() {
 func (c *collection[K, F, V, L]) readDeleted(deleted deletedKeys[K, V]) {
 	c.mistake = cmp.Or(deleted.mistake, c.mistake)
 	for _, key := range deleted.held {
-		p := c.book.takePosting(key.Life)
-		isStranger := p == nil
-		if isStranger {
-			p = &posting[V]{readAt: c.newSince}
-		}
-		r, err := c.read(key, c.source.metricOf, p)
+		c.book.startLeaving(key, c.newSince)
+	}
+	for _, left := range c.book.leaving {
+		r, err := c.read(left.Key, c.source.metricOf, left.posting)
 		if err != nil {
-			c.mistake = KeyError(key.Key, err)
+			c.mistake = KeyError(left.Key.Key, err)
 		}
-		if r.ok && c.kind.differ(p.last, r.now) {
-			c.ledger.postDeleted(c.accountOfDeleted(key.Key, isStranger), r)
+		if r.ok && c.kind.differ(left.posting.last, r.now) {
+			c.ledger.postDeleted(c.accountOfDeleted(left.Key.Key, left.isStranger), r)
 		}
 	}
 
 	readingOf := func(sum V) reading[V] {
 		return reading[V]{now: sum, since: c.newSince}
 	}
-	for key, sum := range deleted.sums {
+	for key, sum := range deleted.places {
 		if sum != nil {
 			c.ledger.postDeleted(c.accountOfDeleted(key, true), readingOf(*sum))
 		}
@@ -111,8 +109,8 @@ func (c *collection[K, F, V, L]) keepSeriesOfMissingKeys() {
 		return
 	}
 	for _, p := range c.book.postings {
-		if p.seen != c.ledger.current && p.series != nil {
-			p.series.used = c.ledger.current
+		if p.seen != c.ledger.current && p.usage != nil {
+			p.usage.used = c.ledger.current
 		}
 	}
 }

@@ -114,6 +114,12 @@ func TestStrangersAreBoundedAndStillCounted(t *testing.T) {
 		f.use(-2)
 		testkit.Equal(t, "the next sum", e.collect(now), maxStrangers+extra+6)
 		testkit.Equal(t, "the series", len(e.ledger.Accounts), maxStrangers+1)
+
+		for key := range maxStrangers + extra { // the first ones carry on series that were about to end
+			f.use(key)
+		}
+		e.collect(now.Add(time.Hour))
+		testkit.Equal(t, "the series an hour later", len(e.ledger.Accounts), maxStrangers)
 	})
 }
 
@@ -193,7 +199,7 @@ func TestDeletesBesideCollectionsAreCountedOnce(t *testing.T) {
 		var sawLiveKeys atomic.Int64
 		stop := testkit.InBackground(func() {
 			counted += e.collect(time.Now())
-			if len(e.ledger.Accounts) > 0 && e.ledger.Accounts[0].only != nil {
+			if len(e.ledger.Accounts) > 0 && !e.ledger.Accounts[0].onlyStrangers {
 				sawLiveKeys.Add(1)
 			}
 		})

@@ -24,17 +24,20 @@ func (NoLabels[L]) Labels() (none L) { return none }
 // A Feed reads a source into ledgers. If its kind counts, it keeps what deleted keys have gained,
 // from the moment that it is made until it is stopped or garbage.
 type Feed[V, L any] interface {
-	// Stop lets go of deleted keys, now and later. No collection may follow it.
+	// Stop ends the keeping of deleted keys. No collection may follow it.
 	Stop()
 
 	// collect reads the source once. It returns any one of the user's mistakes.
 	collect(*Ledger[V, L]) (mistake error)
 
+	// endRound follows the last call of collect in a round, on any feed.
+	endRound(*Ledger[V, L])
+
 	// holder returns the user's Vec, Map or lone metric.
 	holder() any
 
-	// succeed makes the feed go on from an earlier one with the same holder.
-	succeed(earlier Feed[V, L])
+	// takeOver makes the feed go on from an earlier one with the same holder.
+	takeOver(earlier Feed[V, L])
 }
 
 type feed[K comparable, F, V, L any] struct {
@@ -66,7 +69,6 @@ func NewFeed[K comparable, F, V, L any](source Source[K, F], kind Kind[F, V], la
 func (m *memory[K, V]) Stop() {
 	if m.subscription != nil {
 		m.subscription.End()
-		m.archive.forgetDeleted()
 	}
 }
 
@@ -75,7 +77,7 @@ func (m *memory[K, V]) remembered() memory[K, V] { return *m }
 func (f *feed[K, F, V, L]) holder() any { return f.source.holder }
 
 // The earlier feed has heard every Delete that this one has, and knows what the ledger has counted.
-func (f *feed[K, F, V, L]) succeed(earlier Feed[V, L]) {
+func (f *feed[K, F, V, L]) takeOver(earlier Feed[V, L]) {
 	inherited := earlier.(interface{ remembered() memory[K, V] }).remembered()
 	if inherited == f.memory {
 		return
@@ -104,9 +106,14 @@ func (f *feed[K, F, V, L]) collect(l *Ledger[V, L]) error {
 	present := c.readKeys() // before the deleted keys, in case series are few
 	c.readOverflow()
 	c.readDeleted(deleted)
-	if present < len(c.book.postings) {
+	if present < len(c.book.postings) { // some posting's key was not found
 		c.keepSeriesOfMissingKeys()
 	}
-	c.book.shrink()
 	return c.mistake
+}
+
+func (f *feed[K, F, V, L]) endRound(l *Ledger[V, L]) {
+	if f.archive != nil {
+		f.archive.bookFor(l, l.Ledgers).endRound()
+	}
 }

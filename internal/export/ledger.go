@@ -29,7 +29,7 @@ type Ledger[V, L any] struct {
 	rule[V]
 	byID                     map[string]*Account[V, L]
 	mostAccounts             int    // since byID was made
-	strangers                int    // the accounts in use that have only ever had keys that it never saw alive
+	strangerSeries           int    // the accounts in use in this round that have only ever had strangers
 	first, previous, current *round // first stands for the start of the process
 }
 
@@ -60,16 +60,16 @@ type Account[V, L any] struct {
 	Start  time.Time // no later than anything that Total counts
 
 	usage
-	id          string
-	opened      *round // in which it was given its Start
-	hasSum      bool   // Total is more than a zero V
-	isStrangers bool   // see Ledger.strangers
-	pending     []V    // what this round has yet to merge with Total
+	id            string
+	opened        *round // in which it was given its Start
+	hasSum        bool   // Total is more than a zero V
+	onlyStrangers bool   // no key of its has been seen alive
+	pending       []V    // what this round has yet to merge with Total
 
 	// A histogram's NaN or infinity shows in its sum until a Drain takes it. So it is not added to
-	// Total, but covers Total's sum from the end of one round to the start of the next.
-	nonFinite  float64 // 0 for none
-	coveredSum float64
+	// Total, but replaces Total's sum from the end of one round to the start of the next.
+	nonFinite float64 // 0 for none
+	finiteSum float64
 
 	// While one key is all that the series has ever had, and the series has had all of that
 	// key, Total is the key's reading. That saves the merging, and rounds nothing.
@@ -102,7 +102,7 @@ func (l *Ledger[V, L]) Collect(now time.Time, feeds ...Feed[V, L]) (mistake erro
 	if l.previous.began.After(now) { // the clock is a testing/synctest bubble's
 		l.previous.began = now
 	}
-	l.strangers = 0
+	l.strangerSeries = 0
 	l.reopen(&l.Overflow)
 	for _, a := range l.Accounts {
 		l.reopen(a)
@@ -112,6 +112,9 @@ func (l *Ledger[V, L]) Collect(now time.Time, feeds ...Feed[V, L]) (mistake erro
 	}
 	for _, feed := range feeds {
 		mistake = cmp.Or(feed.collect(l), mistake)
+	}
+	for _, feed := range feeds {
+		feed.endRound(l)
 	}
 	l.closeAccounts()
 	l.shrink()
@@ -123,7 +126,7 @@ func linkSuccessors[V, L any](feeds []Feed[V, L]) {
 	firsts := map[any]Feed[V, L]{}
 	for _, feed := range feeds {
 		if first := firsts[feed.holder()]; first != nil {
-			feed.succeed(first)
+			feed.takeOver(first)
 		} else {
 			firsts[feed.holder()] = feed
 		}
@@ -140,13 +143,13 @@ func (l *Ledger[V, L]) reopen(a *Account[V, L]) {
 		return
 	}
 	if a.nonFinite != 0 {
-		*l.sumOf(&a.Total) = a.coveredSum
+		*l.sumOf(&a.Total) = a.finiteSum
 		a.nonFinite = 0
 	}
 	if a.lingerFrom != nil && l.current.began.Sub(a.lingerFrom.began) <= l.Linger {
 		a.used = l.current
-		if a.isStrangers {
-			l.strangers++
+		if a.onlyStrangers {
+			l.strangerSeries++
 		}
 	}
 }
@@ -162,24 +165,24 @@ func (l *Ledger[V, L]) account(id []byte, labels func() L) *Account[V, L] {
 	return a
 }
 
-// strangersAccount is account for a deleted key that the ledger never saw alive. It returns
-// Overflow if that would make one too many accounts for such keys.
+// strangersAccount is account for a stranger. It returns Overflow if there would be one too many
+// series for strangers alone.
 func (l *Ledger[V, L]) strangersAccount(id []byte, labels func() L) *Account[V, L] {
-	if a := l.byID[string(id)]; a != nil {
+	if a := l.byID[string(id)]; a != nil && (!a.onlyStrangers || a.used == l.current) {
 		return a
 	}
-	if l.strangers >= maxStrangers {
+	if l.strangerSeries >= maxStrangers {
 		return &l.Overflow
 	}
-	l.strangers++
+	l.strangerSeries++
 	a := l.account(id, labels)
-	a.isStrangers = true
+	a.onlyStrangers = true
 	return a
 }
 
 // postPresent adds the reading of a key that is present to its account.
 func (l *Ledger[V, L]) postPresent(a *Account[V, L], r reading[V]) {
-	a.isStrangers = false
+	a.onlyStrangers = false
 	if l.nonFinite != nil {
 		var before V
 		if l.Deltas {
@@ -193,7 +196,6 @@ func (l *Ledger[V, L]) postPresent(a *Account[V, L], r reading[V]) {
 // postDeleted adds the last reading of a deleted key to its account.
 func (l *Ledger[V, L]) postDeleted(a *Account[V, L], r reading[V]) {
 	l.post(a, r)
-	a.only = nil // which would keep the key's metric alive
 	if l.Linger > 0 {
 		a.lingerFrom = l.current
 	}
@@ -210,7 +212,7 @@ func (l *Ledger[V, L]) post(a *Account[V, L], r reading[V]) {
 		return
 	}
 
-	p.series = &a.usage
+	p.usage = &a.usage
 	startsBoth := p.share == unposted && !a.hasSum
 	staysAlone := p.share == whole && a.only == p
 	if startsBoth || staysAlone {
@@ -290,7 +292,7 @@ func (l *Ledger[V, L]) mergePending(a *Account[V, L]) {
 func (l *Ledger[V, L]) showNonFinite(a *Account[V, L]) {
 	if a.nonFinite != 0 {
 		sum := l.sumOf(&a.Total)
-		a.coveredSum = *sum
+		a.finiteSum = *sum
 		*sum = a.nonFinite
 	}
 }

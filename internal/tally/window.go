@@ -35,7 +35,7 @@ const (
 
 	// No slice is dated more than a fifth of the span after its start, even if it was ended
 	// later. So no observation is shown for more than 1.2 spans.
-	longestSlicesPerSpan = 5
+	fifth = 5
 
 	// Timers are often a millisecond late. So with a shorter span than this, even a hot window
 	// reads the clock.
@@ -106,7 +106,7 @@ func (w *Window) catchUp() (now time.Duration) {
 // keep records an ended slice, unless it has expired. The caller holds readers.
 func (w *Window) keep(content buckets.Sketch, opened time.Duration) {
 	now := cell.Clock()
-	end := min(now, opened+w.length()/longestSlicesPerSpan)
+	end := min(now, opened+w.length()/fifth)
 	if now-end <= w.length() {
 		w.recent = w.recent.with(end, content)
 	}
@@ -156,7 +156,7 @@ func (w *Window) schedule() {
 func (w *Window) tick() {
 	w.sketch.readers.Lock()
 	w.catchUp()
-	isIdle := len(w.recent) == 0
+	isIdle := len(w.recent) == 0 // a write in the last span would have left a slice
 	w.sketch.endRead()
 	if isIdle {
 		cell.Cool(&w.sketch.cells, &w.sketch)
