@@ -27,12 +27,20 @@ func admittedToolchains(t *testing.T) []string {
 	return strings.Fields(string(list))
 }
 
+func releaseIsAdmitted(t *testing.T) bool {
+	release := build.Default.ReleaseTags[len(build.Default.ReleaseTags)-1]
+	return slices.ContainsFunc(admittedToolchains(t), func(v string) bool { return version.Lang(v) == release })
+}
+
 // admitted reports whether this build's release and platform should get the
 // assembly tier.
 func admitted(t *testing.T) bool {
-	release := build.Default.ReleaseTags[len(build.Default.ReleaseTags)-1]
-	return slices.Contains(probe.Targets, thisTarget) &&
-		slices.ContainsFunc(admittedToolchains(t), func(v string) bool { return version.Lang(v) == release })
+	return slices.Contains(probe.Targets, thisTarget) && releaseIsAdmitted(t)
+}
+
+// Cooling depends on the release alone, and not on the platform or the tier.
+func TestAdmittedFollowsTheListOfToolchains(t *testing.T) {
+	testkit.Equal(t, "rt.Admitted", rt.Admitted, releaseIsAdmitted(t))
 }
 
 func TestImplementation(t *testing.T) {
@@ -41,6 +49,7 @@ func TestImplementation(t *testing.T) {
 		want = "asm"
 	}
 	testkit.Equal(t, "Implementation", Implementation(), want)
+	t.Log("the tier is", Implementation()) // .ci/run looks for this
 
 	var c Int64
 	for range 1000 {

@@ -40,10 +40,15 @@ func TestBurstLeavesAValueCold(t *testing.T) {
 	testkit.Equal(t, "which have cells", [...]bool{hasCells(h), hasCells(s), hasCells(g)}, [3]bool{})
 }
 
-// awaitNoCells collects garbage until the value has no cells. The cleanup runs outside any
-// bubble, so this polls by the real clock.
-func awaitNoCells[V any](t *testing.T, value *V) {
+// checkCooling checks that a quiet value loses its cells, or on an unadmitted Go release that
+// it stays hot. The cleanup runs outside any bubble, so this polls by the real clock.
+func checkCooling[V any](t *testing.T, value *V) {
 	t.Helper()
+	if !rt.Admitted {
+		repeat(3, runtime.GC)
+		testkit.Equal(t, "a quiet value offers its cells", cellsOf(value).Tallest() != nil, true)
+		return
+	}
 	for deadline := rt.Nanotime() + int64(30*time.Second); hasCells(value); runtime.GC() {
 		if rt.Nanotime() > deadline {
 			t.Fatalf("a %T kept its cells", value)
@@ -75,7 +80,7 @@ func coolsAndHeatsAgain[V any](t *testing.T, value *V, write func(), count func(
 			repeat(30, counted)
 			time.Sleep(30 * time.Second)
 			count()
-			awaitNoCells(t, value)
+			checkCooling(t, value)
 			testkit.Equal(t, "the count", count(), writes)
 		}
 	})
@@ -96,6 +101,6 @@ func TestIdleWindowGivesItsCellsBackUnread(t *testing.T) {
 			w.Observe(1)
 		}
 		time.Sleep(2 * time.Second)
-		awaitNoCells(t, w)
+		checkCooling(t, w)
 	})
 }

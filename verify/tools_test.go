@@ -78,6 +78,18 @@ func TestHotWritesTakeNoLock(t *testing.T) {
 	}
 }
 
+func TestAdmitRefusesAReleaseCandidate(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "admit")
+	run(t, command("go build -C ../gen -o", program, "./admit"))
+	admit := command(program, "go1.28rc1")
+	admit.Dir = t.TempDir() // where it could change nothing of ours
+	out, err := admit.CombinedOutput()
+	if err == nil {
+		t.Error("admit succeeded")
+	}
+	contains(t, string(out), "not the toolchain of a final release")
+}
+
 func TestRootStaysSmall(t *testing.T) {
 	modules := run(t, command("go list -C .. -m -f {{.Path}} all"))
 	if want := module + "\ngithub.com/klauspost/cpuid/v2\ngolang.org/x/sys\n"; modules != want {

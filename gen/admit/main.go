@@ -1,11 +1,12 @@
-// Admit lets Go releases use the assembly tier. Run it from the repository's
-// root, with a toolchain of each release, oldest first:
+// Admit lets Go releases use the assembly tier, and cool values. Run it from the
+// repository's root, with a toolchain of each release, oldest first:
 //
 //	go run -C gen ./admit go1.28.0
 //
 // It reads the runtime's offsets for every target, writes them to
 // internal/layout, adds the toolchain to the list that tests check, and moves
-// the build constraints' upper bound.
+// the build constraints' upper bound. It refuses a release candidate, whose
+// runtime may still change.
 package main
 
 import (
@@ -29,8 +30,12 @@ const (
 )
 
 var (
-	constrainedFiles = []string{"../procid_asm.go", "../procid_generic.go", "../procid_amd64.s", "../procid_arm64.s"}
-	upperBound       = regexp.MustCompile(`!go1\.\d+`)
+	constrainedFiles = []string{
+		"../procid_asm.go", "../procid_generic.go", "../procid_amd64.s", "../procid_arm64.s",
+		"../internal/rt/admitted.go", "../internal/rt/unadmitted.go",
+	}
+	upperBound   = regexp.MustCompile(`!go1\.\d+`)
+	finalRelease = regexp.MustCompile(`^go1\.\d+\.\d+$`)
 )
 
 func main() {
@@ -45,8 +50,8 @@ func main() {
 }
 
 func admit(toolchain string) {
-	if !version.IsValid(toolchain) {
-		log.Fatalf("%q is not a toolchain, such as go1.28.0", toolchain)
+	if !version.IsValid(toolchain) || !finalRelease.MatchString(toolchain) {
+		log.Fatalf("%q is not the toolchain of a final release, such as go1.28.0", toolchain)
 	}
 	release := version.Lang(toolchain)
 	admitted := strings.Fields(string(must(os.ReadFile(toolchainsFile))))

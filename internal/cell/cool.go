@@ -21,6 +21,9 @@ import (
 //
 // If the value turns hot again before step 3, Grow offers the same column again, and step 3
 // does nothing. So no write waits for a collection, and none needs one to be fast.
+//
+// Go does not promise the world stop in step 2. So no value cools on a release that has not been
+// admitted: keeping cells costs only memory, while folding them too early would lose writes.
 
 // A value cools once its cells have had less than an eighth of the writes that would turn it
 // hot, for at least quietTime.
@@ -63,7 +66,7 @@ func Clock() time.Duration { return time.Since(epoch) }
 // Review cools a hot value that has been quiet. Every read calls it, without the lock.
 func Review[T any, P Latched[T]](s *Set[T], extra int, value Folder[T]) {
 	column := s.Tallest()
-	if column == nil {
+	if column == nil || !rt.Admitted {
 		return
 	}
 	var writes uint64
@@ -87,10 +90,10 @@ func Review[T any, P Latched[T]](s *Set[T], extra int, value Folder[T]) {
 	}
 }
 
-// Cool starts to give back a value's cells, unless it has none on offer. The caller must not
-// be pinned.
+// Cool starts to give back a value's cells, unless it has none on offer or the Go release has
+// not been admitted. The caller must not be pinned.
 func Cool[T any, P Latched[T]](s *Set[T], value Folder[T]) {
-	if s.Tallest() == nil {
+	if s.Tallest() == nil || !rt.Admitted {
 		return
 	}
 	rt.HideOrder()

@@ -9,6 +9,7 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/buckets"
 	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
 func TestMain(m *testing.M) {
@@ -22,6 +23,7 @@ type subject struct {
 	read       func(Access) (count uint64, sum float64)
 	heat, cool func()
 	hasCells   func() bool
+	isHot      func() bool // its cells are on offer to writers
 }
 
 func subjectOf[T any, P cell.Latched[T]](cells *cell.Set[T], extra int, value cell.Folder[T], write func(), read func(Access) (uint64, float64)) subject {
@@ -30,6 +32,7 @@ func subjectOf[T any, P cell.Latched[T]](cells *cell.Set[T], extra int, value ce
 		read:  read,
 		heat:  func() { cells.Grow(extra) },
 		cool:  func() { cell.Cool[T, P](cells, value) },
+		isHot: func() bool { return cells.Tallest() != nil },
 		hasCells: func() bool {
 			for range cells.All() {
 				return true
@@ -92,6 +95,7 @@ var subjects = map[string]func() subject{
 // Values turn hot and cool some thousands of times, beside writes, reads and drains. Now and
 // then one turns hot again before its cooling has ended, or GOMAXPROCS rises.
 func TestNothingIsLostInCooling(t *testing.T) {
+	needsCooling(t)
 	const values, rounds = 40, 60
 	for name, create := range subjects {
 		t.Run(name, func(t *testing.T) {
@@ -150,6 +154,30 @@ func TestNothingIsLostInCooling(t *testing.T) {
 	}
 }
 
+func needsCooling(t *testing.T) {
+	if !rt.Admitted {
+		t.Skip("values do not cool on this Go release")
+	}
+}
+
+func TestNothingCoolsOnAnUnadmittedRelease(t *testing.T) {
+	if rt.Admitted {
+		t.Skip("values cool on this Go release")
+	}
+	for name, create := range subjects {
+		s := create()
+		s.heat()
+		s.write()
+		s.cool()
+		for range 3 {
+			runtime.GC()
+		}
+		testkit.Equal(t, name+" offers its cells", s.isHot(), true)
+		count, _ := s.read(Take)
+		testkit.Equal(t, name+"'s count", count, 1)
+	}
+}
+
 func (s subject) awaitCold(t *testing.T) {
 	testkit.Eventually(t, "the cells have gone", func() bool {
 		runtime.GC()
@@ -158,10 +186,12 @@ func (s subject) awaitCold(t *testing.T) {
 }
 
 func TestCoolingChangesNoReading(t *testing.T) {
+	needsCooling(t)
 	for _, create := range subjects {
 		s := create()
 		for range 3 {
 			s.heat()
+			testkit.Equal(t, "it is hot", s.isHot(), true)
 			s.write()
 			s.write()
 			s.read(Take)
@@ -179,6 +209,7 @@ func TestCoolingChangesNoReading(t *testing.T) {
 }
 
 func TestCoolingKeepsTheExtremes(t *testing.T) {
+	needsCooling(t)
 	var s Sketch
 	s.cells.Grow(s.layout().words())
 	for _, v := range []float64{1.5, 1.25, 1.75} { // the first claims a slot, and the rest stay in it
@@ -192,6 +223,7 @@ func TestCoolingKeepsTheExtremes(t *testing.T) {
 
 // The cleanup of the first cooling must leave alone the cells that are in use again.
 func TestValueThatTurnsHotAgainKeepsItsCells(t *testing.T) {
+	needsCooling(t)
 	var s Sketch
 	s.cells.Grow(s.extraWords())
 	cell.Cool(&s.cells, &s)
@@ -213,6 +245,7 @@ func TestValueThatTurnsHotAgainKeepsItsCells(t *testing.T) {
 
 // A writer can load the column, and then be set aside until after the cooling.
 func TestLateWriterFindsItsCellMarked(t *testing.T) {
+	needsCooling(t)
 	var s Sum
 	s.cells.Grow(0)
 	column := s.cells.Tallest()
