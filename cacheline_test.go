@@ -16,6 +16,9 @@ func TestLineSizeLaysOutTheRows(t *testing.T) {
 			testkit.Equal(t, "CacheLineSize", CacheLineSize(), want)
 
 			var counters [70]Int64 // several chunks
+			for i := range counters {
+				testkit.Heat(&counters[i], func() { counters[i].Add(0) })
+			}
 			testkit.Churn(t, 8, 200, func(int, int) {
 				for i := range counters {
 					counters[i].Inc()

@@ -26,12 +26,15 @@ func TestAddsDuringInitialisationCount(t *testing.T) {
 	testkit.Equal(t, "Read", addedBeforeMain.Read(), 42)
 }
 
+// heat turns c hot, and leaves its value as it is.
+func heat(c *atomiccounter.Int64) (adds int) { return testkit.Heat(c, func() { c.Add(0) }) }
+
 func TestMatchesAnInt64(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	values := []int64{0, 1, -1, 1 << 32, math.MaxInt64, math.MinInt64}
 	var c atomiccounter.Int64
 	var want int64
-	for step := range 10_000 {
+	step := func() {
 		n := values[random.IntN(len(values))] + random.Int64N(3)
 		switch random.IntN(8) {
 		case 0:
@@ -51,8 +54,12 @@ func TestMatchesAnInt64(t *testing.T) {
 			want += n
 		}
 		if got := c.Read(); got != want {
-			t.Fatalf("step %d: Read = %d, want %d", step, got, want)
+			t.Fatalf("Read = %d, want %d", got, want)
 		}
+	}
+	testkit.Heat(&c, step)
+	for range 10_000 {
+		step()
 	}
 }
 
@@ -81,6 +88,7 @@ func lostAdds(t *testing.T, inc func(), total func() int64) int64 {
 func TestNoAddIsLost(t *testing.T) {
 	var c atomiccounter.Int64
 	testkit.Equal(t, "lost adds", lostAdds(t, c.Inc, c.Read), 0)
+	testkit.CheckHot(t, &c)
 }
 
 // Each world stop interrupts the adders at whatever instruction they are on,
@@ -88,6 +96,7 @@ func TestNoAddIsLost(t *testing.T) {
 func TestNoAddIsLostToPreemption(t *testing.T) {
 	testkit.SetProcs(t, 2)
 	var c atomiccounter.Int64
+	heat(&c)
 	var want atomic.Int64
 	t.Cleanup(func() { testkit.Equal(t, "Read", c.Read(), want.Load()) })
 	for range 4 {
@@ -151,6 +160,7 @@ func TestSwapTakesEachAddOnce(t *testing.T) {
 		return taken.Load() + c.Read()
 	})
 	testkit.Equal(t, "lost adds", lost, 0)
+	testkit.CheckHot(t, &c)
 }
 
 // risingReads returns a function that reads c, and fails the test if c has fallen.
@@ -173,6 +183,7 @@ func TestReadingsNeverFall(t *testing.T) {
 		runtime.Gosched()
 	})()
 	testkit.Churn(t, 8, 300_000, func(int, int) { c.Inc() })
+	testkit.CheckHot(t, &c)
 }
 
 // The counter only ever holds 0 or 1. A Read that pairs the base from before a
@@ -180,6 +191,7 @@ func TestReadingsNeverFall(t *testing.T) {
 func TestReadDoesNotStraddleASwap(t *testing.T) {
 	testkit.SetProcs(t, 64) // a tall column makes a Read long
 	var c atomiccounter.Int64
+	heat(&c)
 	defer testkit.InBackground(func() {
 		c.Inc()
 		c.Swap(0)
@@ -195,6 +207,7 @@ func TestReadDoesNotStraddleASwap(t *testing.T) {
 func TestLoopingAdderLetsOthersRun(t *testing.T) {
 	testkit.SetProcs(t, 1)
 	var c atomiccounter.Int64
+	heat(&c)
 	defer testkit.InBackground(func() {
 		for range 1000 {
 			c.Inc()
@@ -214,6 +227,7 @@ func TestMisalignedCounterNeverReadsTorn(t *testing.T) {
 		_ bool
 		c atomiccounter.Int64
 	}
+	heat(&s.c)
 	defer testkit.InBackground(func() { s.c.Add(step) })()
 	testkit.For(t, 100*time.Millisecond, func() {
 		if got := s.c.Read(); got%step != 0 {
@@ -236,31 +250,34 @@ func copyOf(c *atomiccounter.Int64) *atomiccounter.Int64 {
 // Each counter turns hot in the middle of a race between adders and a Swap.
 func TestNoAddIsLostInTurningHot(t *testing.T) {
 	testkit.SetProcs(t, 4)
-	counters := make([]atomiccounter.Int64, 2000)
-	var current, taken atomic.Int64
+	addsToHeat := heat(new(atomiccounter.Int64))
+	counters := make([]atomiccounter.Int64, 1+500_000/addsToHeat)
+	var current, added, taken atomic.Int64
 	stop := testkit.InBackground(func() { taken.Add(counters[current.Load()].Swap(0)) })
 	testkit.Parallel(2, func(int) {
 		for i := range counters {
 			current.Store(int64(i))
-			for range 100 {
-				counters[i].Inc()
-			}
+			adds := testkit.Heat(&counters[i], counters[i].Inc)
+			counters[i].Inc() // this one finds a cell
+			added.Add(int64(adds + 1))
 		}
 	})
 	stop()
 	for i := range counters {
 		taken.Add(counters[i].Read())
 	}
-	testkit.Equal(t, "the total", taken.Load(), 2000*200)
+	testkit.Equal(t, "the total", taken.Load(), added.Load())
 }
 
 func TestCopyOfMakeInt64IsTheSameCounter(t *testing.T) {
 	c := atomiccounter.MakeInt64()
 	early := copyOf(&c)
+	heat(&c)
 	testkit.Churn(t, 4, 10_000, func(int, int) {
 		c.Inc()
 		early.Inc()
 	})
+	testkit.CheckHot(t, early)
 	testkit.Equal(t, "the original", c.Read(), 80_000)
 	testkit.Equal(t, "the copy", early.Swap(5), 80_000)
 	testkit.Equal(t, "the original after the copy's Swap", c.Read(), 5)
@@ -270,10 +287,12 @@ func TestRacingCopiesStayInTheirCells(t *testing.T) {
 	if rt.Race {
 		t.Skip("the test races on purpose")
 	}
+	testkit.SetProcs(t, 2) // so that the columns must grow under Churn
 	var counters [64]*atomiccounter.Int64
 	for i := range counters {
 		c := atomiccounter.MakeInt64()
 		counters[i] = &c
+		heat(&c)
 	}
 	testkit.Churn(t, 8, 1000, func(int, int) {
 		for i, c := range counters {
@@ -299,20 +318,24 @@ func TestNilCounterPanics(t *testing.T) {
 func TestNoAllocations(t *testing.T) {
 	var c atomiccounter.Int64
 	testkit.NoAllocs(t, "Read of the zero value", func() { c.Read() })
-	testkit.NoAllocs(t, "Add, Read and Swap", func() {
+	use := func() {
 		c.Add(1)
 		c.Swap(c.Read())
-	})
+	}
+	testkit.NoAllocs(t, "Add, Read and Swap, cold", use)
+	heat(&c)
+	testkit.NoAllocs(t, "Add, Read and Swap, hot", use)
 }
 
 func TestDroppedCountersAreFreed(t *testing.T) {
+	testkit.SetProcs(t, 32) // tall columns are a large enough share of the memory to show
 	testkit.Freed(t, func() any {
-		counters := make([]atomiccounter.Int64, 100_000)
+		counters := make([]atomiccounter.Int64, 30_000)
 		for i := range counters {
 			counters[i].Inc()
 		}
-		for i := range 20_000 * 200 { // enough to take cells
-			counters[i/200].Inc()
+		for i := range 1000 {
+			heat(&counters[i])
 		}
 		return counters
 	})

@@ -52,11 +52,9 @@ func TestImplementation(t *testing.T) {
 	t.Log("the tier is", Implementation()) // .ci/run looks for this
 
 	var c Int64
-	for range 1000 {
-		c.Inc()
-	}
+	testkit.Heat(&c, c.Inc)
 	if c.top.Load() == nil {
-		t.Error("a loop of adds left the fast path off")
+		t.Error("a hot counter has its fast path off")
 	}
 }
 

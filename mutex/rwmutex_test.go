@@ -111,6 +111,7 @@ func (e *exercise) inside(t *testing.T, count *atomic.Int32, alone func() bool) 
 func readersAndWritersExclude(t *testing.T) {
 	for _, writeEvery := range []int{3, 300} {
 		var e exercise
+		spreadOut(&e.rw) // the run alone may be too short to pay for cells
 		testkit.Parallel(8, func(int) {
 			for range 10_000 {
 				e.step(t, writeEvery)
@@ -122,6 +123,8 @@ func readersAndWritersExclude(t *testing.T) {
 
 func TestRWMutexExcludesWhileGOMAXPROCSChanges(t *testing.T) {
 	var e exercise
+	testkit.SetProcs(t, 2)
+	spreadOut(&e.rw).isFree(t) // it keeps the cells, but readers must spread out again
 	testkit.Churn(t, 16, 20_000, func(int, int) { e.step(t, 3000) })
 	e.rw.isFree(t)
 	testkit.Equal(t, "readers spread out", e.spreadReads.Load() > 0, true)

@@ -15,11 +15,24 @@ var background = context.Background()
 
 type item struct{ producer, serial int }
 
+// newHot returns an empty queue in which each P has a turn of its own. A cold queue has one
+// turn for all.
+func newHot[T any](capacity int) *queue.Queue[T] {
+	q := queue.New[T](capacity)
+	testkit.Heat(q, func() { q.TryPop() })
+	return q
+}
+
 // The model is a length for each producer, and the serial that must come next.
 func TestMatchesModel(t *testing.T) {
+	t.Run("new", func(t *testing.T) { testModel(t, queue.New[item]) })
+	t.Run("hot", func(t *testing.T) { testModel(t, newHot[item]) })
+}
+
+func testModel(t *testing.T, create func(capacity int) *queue.Queue[item]) {
 	random := rand.New(rand.NewPCG(11, 12))
 	for _, capacity := range []int{1, 2, 3, 63, 64, 65, 500} {
-		q := queue.New[item](capacity)
+		q := create(capacity)
 		producers := []*queue.Producer[item]{q.Producer(), q.Producer(), q.Producer()}
 		var pushed, popped [3]int
 		total := 0
@@ -71,7 +84,7 @@ func TestTotalIsBounded(t *testing.T) {
 }
 
 func TestNoShardStarves(t *testing.T) {
-	q := queue.New[int](10)
+	q := newHot[int](10)
 	producers := make([]*queue.Producer[int], 16)
 	for i := range producers {
 		producers[i] = q.Producer()
@@ -139,7 +152,7 @@ func TestPoppedValuesAreCollectable(t *testing.T) {
 }
 
 func TestSteadyUseDoesNotAllocate(t *testing.T) {
-	q := queue.New[int](1 << 26)
+	q := newHot[int](1 << 26)
 	p := q.Producer()
 	testkit.NoAllocs(t, "pushes and pops", func() {
 		for i := range 1000 {

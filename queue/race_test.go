@@ -18,7 +18,8 @@ import (
 // happens before its pop. There are more producers than shards.
 func TestOrderHoldsWhileProducersMove(t *testing.T) {
 	const producers, rounds = 20, 5000
-	q := queue.New[*item](100)
+	testkit.SetProcs(t, 2) // so that the column must grow under Churn
+	q := newHot[*item](100)
 	handles := make([]*queue.Producer[*item], producers)
 	for i := range handles {
 		handles[i] = q.Producer()

@@ -11,8 +11,13 @@ import (
 
 // The consumer yields often, so that it changes Ps.
 func TestQuietValueWaitsForOneTurn(t *testing.T) {
+	t.Run("new", func(t *testing.T) { testQuietValue(t, queue.New[string]) })
+	t.Run("hot", func(t *testing.T) { testQuietValue(t, newHot[string]) })
+}
+
+func testQuietValue(t *testing.T, create func(capacity int) *queue.Queue[string]) {
 	for backlog, longestWait := range map[int]int{1: 1, 4: 4, 100: 100, 2000: 512} {
-		q := queue.New[string](4096)
+		q := create(4096)
 		busy, quiet := q.Producer(), q.Producer()
 		for range backlog {
 			busy.TryPush("busy")
@@ -45,7 +50,7 @@ func TestQuietValueWaitsForOneTurn(t *testing.T) {
 // The idle shards between the two in use make a scan slow.
 func TestTryPopFailsOnlyOnAnEmptyQueue(t *testing.T) {
 	testkit.SetProcs(t, 4)
-	q := queue.New[int](8)
+	q := newHot[int](8)
 	var producers [16]*queue.Producer[int]
 	for i := range producers {
 		producers[i] = q.Producer()

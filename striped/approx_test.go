@@ -24,7 +24,7 @@ func TestApproxMatchesModel(t *testing.T) {
 		t.Run(fmt.Sprint("batch ", batch), func(t *testing.T) {
 			a := striped.NewApprox(batch)
 			var want int64
-			compareWithModel(t, func(random *rand.Rand) {
+			compareColdAndHot(t, a, func(random *rand.Rand) {
 				n := pick(random, 1, -1, batch-1, -batch, random.Int64N(1e6), -1e6, math.MaxInt64, math.MinInt64)
 				a.Add(n)
 				want += n
@@ -36,8 +36,8 @@ func TestApproxMatchesModel(t *testing.T) {
 
 func TestApproxLosesNothing(t *testing.T) {
 	a := striped.NewApprox(7)
-	whileDraining(t, func(int) { a.Add(1) }, func() { a.ReadApprox() })
-	checkApprox(t, a, 800_000)
+	writes := whileDraining(t, a, func(int) { a.Add(1) }, func() { a.ReadApprox() })
+	checkApprox(t, a, writes)
 }
 
 func TestMaxErrorIsKnownBeforeUse(t *testing.T) {

@@ -63,14 +63,12 @@ func coolsAndHeatsAgain[V any](t *testing.T, value *V, write func(), count func(
 			write()
 			writes++
 		}
+		hotRate := testkit.Heat(value, counted) // at least the writes in a second that turn it hot
 		for range 2 {
-			for !hasCells(value) {
-				counted()
-			}
 			for range 2 { // it stays hot while it is busy
 				count()
 				testkit.Equal(t, "a busy value offers its cells", cellsOf(value).Tallest() != nil, true)
-				repeat(4000*runtime.GOMAXPROCS(0)*30, counted)
+				repeat(30*hotRate/4, counted) // twice the rate at which it would cool
 				time.Sleep(30 * time.Second)
 			}
 			count()
@@ -82,6 +80,7 @@ func coolsAndHeatsAgain[V any](t *testing.T, value *V, write func(), count func(
 			count()
 			checkCooling(t, value)
 			testkit.Equal(t, "the count", count(), writes)
+			testkit.Heat(value, counted)
 		}
 	})
 }
@@ -97,9 +96,7 @@ func TestQuietValueGivesItsCellsBack(t *testing.T) {
 func TestIdleWindowGivesItsCellsBackUnread(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := NewWindow(time.Second, 0.5)
-		for !hasCells(w) {
-			w.Observe(1)
-		}
+		testkit.Heat(w, func() { w.Observe(1) })
 		time.Sleep(2 * time.Second)
 		checkCooling(t, w)
 	})

@@ -10,10 +10,12 @@ import (
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
+func heatFloat64(f *striped.Float64) { testkit.Heat(f, func() { f.Add(0) }) }
+
 func TestFloat64MatchesModel(t *testing.T) {
 	var f striped.Float64
 	var want float64
-	compareWithModel(t, func(random *rand.Rand) {
+	compareColdAndHot(t, &f, func(random *rand.Rand) {
 		x := float64(random.IntN(2000)-1000) / 8 // sums of these are exact in any order
 		switch random.IntN(20) {
 		case 0:
@@ -33,6 +35,7 @@ func TestFloat64MatchesModel(t *testing.T) {
 func TestFloat64SetForgets(t *testing.T) {
 	for _, poison := range []float64{1e17, 1e100, math.Inf(1), math.Inf(-1), math.NaN()} {
 		var f striped.Float64
+		heatFloat64(&f)
 		f.Set(poison)
 		testkit.Parallel(8, func(int) {
 			for range 1000 {
@@ -49,14 +52,15 @@ func TestFloat64SetForgets(t *testing.T) {
 func TestFloat64SwapTakesEachAddOnce(t *testing.T) {
 	var f striped.Float64
 	var halves atomic.Int64
-	whileDraining(t, func(int) { f.Add(0.5) }, func() { halves.Add(int64(2 * f.Swap(0))) })
-	testkit.Equal(t, "adds taken", halves.Load(), 800_000)
+	writes := whileDraining(t, &f, func(int) { f.Add(0.5) }, func() { halves.Add(int64(2 * f.Swap(0))) })
+	testkit.Equal(t, "adds taken", halves.Load(), writes)
 }
 
 // The sum is only ever 0 or 1, but halfway through a Set it would be 2.
 func TestFloat64ReadDoesNotStraddleASet(t *testing.T) {
 	testkit.SetProcs(t, 64)
 	var f striped.Float64
+	heatFloat64(&f)
 	defer testkit.InBackground(func() {
 		f.Add(1)
 		f.Set(1)
@@ -72,6 +76,7 @@ func TestFloat64ReadDoesNotStraddleASet(t *testing.T) {
 // The cells grow to 5e11 and -5e11, while the sum stays near zero.
 func TestFloat64GaugeStaysAccurate(t *testing.T) {
 	var f striped.Float64
+	heatFloat64(&f)
 	testkit.Parallel(2, func(goroutine int) {
 		random := rand.New(rand.NewPCG(1, 2))
 		for range 1_000_000 {
@@ -86,6 +91,7 @@ func TestFloat64GaugeStaysAccurate(t *testing.T) {
 func TestFloat64ReadingsNeverFall(t *testing.T) {
 	for _, start := range []float64{0, -3e5, 1e15} {
 		var f striped.Float64
+		heatFloat64(&f)
 		f.Set(start)
 		last := start
 		stop := testkit.InBackground(func() {
@@ -105,7 +111,13 @@ func TestFloat64ReadingsNeverFall(t *testing.T) {
 }
 
 func TestFloat64OverflowsAsAFloatDoes(t *testing.T) {
-	var f striped.Float64
+	var cold, hot striped.Float64
+	heatFloat64(&hot)
+	testOverflow(t, &cold)
+	testOverflow(t, &hot)
+}
+
+func testOverflow(t *testing.T, f *striped.Float64) {
 	for range 1000 {
 		f.Add(math.MaxFloat64 / 8)
 		f.Add(-math.MaxFloat64 / 8)

@@ -30,7 +30,7 @@ func TestHistogramMatchesModel(t *testing.T) {
 	bounds := []float64{-5, 0, 1, 10}
 	h := newHistogram(bounds...)
 	want := striped.Snapshot{Buckets: make([]uint64, 5)}
-	compareWithModel(t, func(random *rand.Rand) {
+	compareColdAndHot(t, h, func(random *rand.Rand) {
 		v := float64(random.IntN(50)-20) / 2
 		h.Observe(v)
 		want.Buckets[sort.SearchFloat64s(bounds, v)]++
@@ -97,11 +97,11 @@ func TestSnapshotsAreConsistentAndDrainsWhole(t *testing.T) {
 		}
 		return s.Count
 	}
-	whileDraining(t, func(round int) { h.Observe(float64(1 + round%4)) }, func() {
+	writes := whileDraining(t, h, func(round int) { h.Observe(float64(1 + round%4)) }, func() {
 		check(h.Read())
 		drained.Add(check(h.Drain()))
 	})
-	testkit.Equal(t, "observations drained", drained.Load(), 800_000)
+	testkit.Equal(t, "observations drained", drained.Load(), uint64(writes))
 }
 
 func TestHistogramSharesNoSlice(t *testing.T) {
@@ -176,6 +176,8 @@ func TestQuantileAndMean(t *testing.T) {
 func TestReadDoesNotStraddleADrain(t *testing.T) {
 	testkit.SetProcs(t, 8)
 	h := newHistogram(striped.LinearBounds(0, 1, 1000)...)
+	testkit.Heat(h, func() { h.Observe(1) })
+	h.Drain()
 	testkit.For(t, raceTime, func() {
 		testkit.Parallel(8, func(int) { h.Observe(1) })
 		testkit.Parallel(4, func(i int) {

@@ -10,10 +10,17 @@ import (
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
+func heatInFlight(g *striped.InFlight) {
+	testkit.Heat(g, func() {
+		g.Inc()
+		g.Dec()
+	})
+}
+
 func TestInFlightMatchesModel(t *testing.T) {
 	var g striped.InFlight
 	var want int64
-	compareWithModel(t, func(random *rand.Rand) {
+	compareColdAndHot(t, &g, func(random *rand.Rand) {
 		if want > 0 && random.IntN(2) == 0 {
 			g.Dec()
 			want--
@@ -30,6 +37,7 @@ func TestInFlightMatchesModel(t *testing.T) {
 func TestInFlightStaysWithinTheTruth(t *testing.T) {
 	testkit.SetProcs(t, 64) // a tall column makes a Read long
 	var g striped.InFlight
+	heatInFlight(&g)
 	var begun, ended atomic.Int64
 	g.Inc()
 	defer testkit.InBackground(func() {
@@ -61,6 +69,7 @@ func TestInFlightIsNotInflatedByADelayedReader(t *testing.T) {
 	testkit.SetProcs(t, 64)
 	const writers = 8
 	var g striped.InFlight
+	heatInFlight(&g)
 	for range writers {
 		defer testkit.InBackground(func() {
 			g.Inc()
@@ -76,8 +85,9 @@ func TestInFlightIsNotInflatedByADelayedReader(t *testing.T) {
 
 func TestInFlightIsExactAfterChurn(t *testing.T) {
 	var g striped.InFlight
-	whileDraining(t, func(round int) {
-		if g.Inc(); round%2 == 0 {
+	whileDraining(t, &g, func(round int) {
+		g.Inc()
+		if round%2 == 0 {
 			g.Dec()
 		}
 	}, func() { g.Read() })
@@ -93,6 +103,7 @@ func TestInFlightGuardsAShutdown(t *testing.T) {
 		closing, inUse atomic.Bool
 		resource       int
 	)
+	heatInFlight(&g)
 	defer testkit.InBackground(func() {
 		g.Inc()
 		if !closing.Load() {

@@ -32,11 +32,21 @@ func TestMapMatchesModel(t *testing.T) {
 	})
 }
 
+// heatNewKey creates a key with a total of 0, and turns it hot.
+func heatNewKey[K comparable](m *striped.Map[K], key K) {
+	before := testkit.HotParts(m)
+	testkit.HeatUntil(func() bool { return testkit.HotParts(m) > before }, func() {
+		for range 16 { // counting the hot keys is slow, so do it less often
+			m.Add(key, 0)
+		}
+	})
+}
+
 func testMap[K comparable](t *testing.T, key func(int) K) {
 	const maxKeys = 150
 	m, want := striped.NewMap[K](maxKeys), map[K]int64{}
 	var overflow int64
-	var steps int
+	var steps, created int
 	compareWithModel(t, func(random *rand.Rand) {
 		steps++
 		k, deleting := key(random.IntN(500)), []int{10, 98}[steps/2500%2] // fill, then empty
@@ -45,12 +55,19 @@ func testMap[K comparable](t *testing.T, key func(int) K) {
 			delete(want, k)
 		} else {
 			n := pick[int64](random, 0, 1, -1, math.MinInt64, math.MaxInt64)
-			m.Add(k, n)
-			if _, present := want[k]; present || k == k && len(want) < maxKeys {
+			switch _, present := want[k]; {
+			case present:
 				want[k] += n
-			} else {
+			case k == k && len(want) < maxKeys:
+				want[k] = n
+				if created%100 == 0 {
+					heatNewKey(m, k)
+				}
+				created++
+			default:
 				overflow += n
 			}
+			m.Add(k, n)
 		}
 		testkit.Equal(t, "Read", m.Read(k), want[k])
 		testkit.Equal(t, "Len", m.Len(), len(want))
@@ -90,17 +107,21 @@ func TestUncomparableKeyLeavesTheMapUsable(t *testing.T) {
 	testkit.Equal(t, "Len", m.Len(), 1)
 }
 
-// There is always room for the keys, so nothing may overflow either.
+// There is always room for the keys, so nothing may overflow either. Key 1 is deleted all the
+// time, and so is seldom hot. Key 0 is left to turn hot first.
 func TestDeleteTakesEachAddOnce(t *testing.T) {
 	m := striped.NewMap[int](2)
 	var taken atomic.Int64
-	whileDraining(t, func(round int) { m.Add(round%2, 1) }, func() {
+	writes := whileDraining(t, m, func(round int) { m.Add(round%2, 1) }, func() {
 		if n := m.Read(0); n < 0 || n > 800_000 {
 			t.Errorf("Read = %d", n)
 		}
-		taken.Add(m.Delete(0) + m.Delete(1))
+		taken.Add(m.Delete(1))
+		if testkit.IsHot(m) {
+			taken.Add(m.Delete(0))
+		}
 	})
-	testkit.Equal(t, "adds taken", taken.Load(), 800_000)
+	testkit.Equal(t, "adds taken", taken.Load()+m.Read(0), writes)
 	testkit.Equal(t, "Overflow", m.Overflow(), 0)
 }
 
@@ -199,9 +220,7 @@ func testKeyIsCopied[K comparable](t *testing.T, key func(string) K) {
 
 func TestHotKeyTakesAnyAmount(t *testing.T) {
 	var m striped.Map[int]
-	for range 10_000 {
-		m.Add(0, 0)
-	}
+	heatNewKey(&m, 0)
 	m.Add(0, math.MinInt64)
 	m.Add(0, 1)
 	testkit.Equal(t, "Read", m.Read(0), math.MinInt64+1)

@@ -17,12 +17,20 @@ type extreme interface {
 	Drain() (int64, bool)
 }
 
+// hotMax returns a Max that is hot and empty.
+func hotMax() *striped.Max {
+	m, next := new(striped.Max), rising()
+	testkit.Heat(m, func() { m.Observe(next()) })
+	m.Drain()
+	return m
+}
+
 func TestMaxMatchesModel(t *testing.T) { testExtreme(t, new(striped.Max), slices.Max) }
 func TestMinMatchesModel(t *testing.T) { testExtreme(t, new(striped.Min), slices.Min) }
 
 func testExtreme(t *testing.T, m extreme, best func([]int64) int64) {
 	var observed []int64
-	compareWithModel(t, func(random *rand.Rand) {
+	compareColdAndHot(t, m, func(random *rand.Rand) {
 		if random.IntN(2) == 0 {
 			v := pick(random, math.MinInt64, math.MinInt64+1, -1, 0, 1, math.MaxInt64, int64(random.Uint64()))
 			m.Observe(v)
@@ -46,7 +54,7 @@ func testExtreme(t *testing.T, m extreme, best func([]int64) int64) {
 // report it, and no Drain may report an earlier one again.
 func TestRacingDrainNeverLosesThePeak(t *testing.T) {
 	testkit.SetProcs(t, 2)
-	var m striped.Max
+	m := hotMax()
 	var mu sync.Mutex
 	highest := int64(math.MinInt64)
 	drain := func() {
@@ -77,7 +85,8 @@ func TestRacingDrainNeverLosesThePeak(t *testing.T) {
 }
 
 func TestMaxKeepsThePeakThroughChurn(t *testing.T) {
-	var m striped.Max
+	testkit.SetProcs(t, 2) // so that the column must grow under Churn
+	m := hotMax()
 	testkit.Churn(t, 8, 50_000, func(goroutine, round int) {
 		v := int64(8*round + goroutine)
 		m.Observe(v)
@@ -93,7 +102,7 @@ func TestMaxKeepsThePeakThroughChurn(t *testing.T) {
 
 // Losses raise the base to a cell's rank. One that was drained must not come back.
 func TestDrainedPeakIsReportedOnce(t *testing.T) {
-	var m striped.Max
+	m := hotMax()
 	for round := range int64(50) {
 		peak := 1_000_000 - 10_000*round
 		for v := peak - 500; v <= peak; v++ {

@@ -17,7 +17,7 @@ import (
 )
 
 func TestQuotaMatchesModel(t *testing.T) {
-	q := striped.NewQuota(1000)
+	q := busyQuota(1000)
 	var used, limit int64 = 0, 1000
 	compareWithModel(t, func(random *rand.Rand) {
 		switch step := random.IntN(100); {
@@ -69,7 +69,7 @@ func TestExactlyTheLimitSucceed(t *testing.T) {
 func TestQuotaNeverRefusesFreeUnits(t *testing.T) {
 	const half = 10_000
 	testkit.Equal(t, "a request for every unit", busyQuota(half).TryAcquire(half), true)
-	q := striped.NewQuota(2 * half)
+	q := busyQuota(2 * half)
 	testkit.Churn(t, 2, 1500, func(_, round int) {
 		for range 300 { // long enough for the caches to open again
 			if !q.TryAcquire(1) {
@@ -93,7 +93,7 @@ func TestQuotaNeverGrantsPastTheLimit(t *testing.T) {
 	const limit = 1000
 	q := striped.NewQuota(limit)
 	var held, resets atomic.Int64
-	whileDraining(t, func(round int) {
+	whileDraining(t, q, func(round int) {
 		if n := int64(1 + round%2*round%limit); q.TryAcquire(n) {
 			if now := held.Add(n); now > limit {
 				t.Errorf("%d units are held", now)
@@ -144,10 +144,14 @@ func countPanics(t *testing.T, steps ...func()) (panics int64) {
 // busyQuota returns a quota whose caches are open, if it has the room.
 func busyQuota(limit int64) *striped.Quota {
 	q := striped.NewQuota(limit)
-	for range 5000 {
+	use := func() {
 		q.TryAcquire(1)
 		q.Release(1)
 	}
+	if limit > 1 { // a quota of one has no unit to spare for a cache, and never turns hot
+		testkit.Heat(q, use)
+	}
+	use() // this opens the cache
 	return q
 }
 
@@ -229,7 +233,7 @@ func TestQuotaStringIsOneState(t *testing.T) {
 func TestQuotaGrantsWhileCachesClose(t *testing.T) {
 	testkit.SetProcs(t, 2)
 	const limit = 10_000
-	q := striped.NewQuota(limit)
+	q := busyQuota(limit)
 	defer testkit.InBackground(func() {
 		for range 1500 {
 			q.TryAcquire(1)
@@ -250,7 +254,7 @@ func TestQuotaGrantsWhileCachesClose(t *testing.T) {
 // Calls give up and the limit moves. The race detector checks the order of a whole-limit grant.
 func TestAcquireLosesNoUnit(t *testing.T) {
 	const limit = 100
-	q := striped.NewQuota(limit)
+	q := busyQuota(limit)
 	var held atomic.Int64
 	var guarded int
 	stop := testkit.InBackground(func() {

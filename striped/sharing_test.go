@@ -107,6 +107,7 @@ func TestNoTwoPsWriteOneCacheLine(t *testing.T) {
 			}
 		}
 	}
+	testkit.Heat(&m.overflow, func() { m.Add(1, 1) })
 	type place struct {
 		subject string
 		line    uintptr

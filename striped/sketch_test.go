@@ -43,13 +43,19 @@ func checkQuantiles(t *testing.T, s striped.SketchSnapshot, values []float64, re
 	}
 }
 
-// The first hundred values find the sketch cold, and later ones hot.
+// heatSketch leaves a sketch hot and empty.
+func heatSketch(sketch *striped.Sketch) {
+	testkit.Heat(sketch, func() { sketch.Observe(1) })
+	sketch.Drain()
+}
+
 func TestQuantilesAreWithinTheError(t *testing.T) {
+	testkit.SetProcs(t, 2) // with few Ps, a sketch soon pays for its cells
 	for name, next := range distributions {
 		for _, relativeError := range []float64{0.0013539, 0.011, 0.4} {
 			t.Run(fmt.Sprint(name, "/", relativeError), func(t *testing.T) {
 				sketch, random := striped.NewSketch(relativeError), rand.New(rand.NewPCG(1, 2))
-				for _, count := range []int{1, 100, 30_000, 10_000} {
+				check := func(count int) {
 					values := make([]float64, count)
 					for i := range values {
 						values[i] = next(random, i)
@@ -59,6 +65,13 @@ func TestQuantilesAreWithinTheError(t *testing.T) {
 					checkQuantiles(t, s, values, relativeError)
 					testkit.Equal(t, "reading its JSON", s.UnmarshalJSON([]byte(s.Coarsen(-10).String())), nil)
 				}
+				check(1)
+				check(100)
+				check(3000)
+				heatSketch(sketch)
+				check(20_000)
+				check(5000)
+				check(1)
 			})
 		}
 	}
@@ -69,10 +82,8 @@ func TestQuantilesAreWithinTheError(t *testing.T) {
 func TestSketchMatchesModel(t *testing.T) {
 	var sketch striped.Sketch
 	counts := map[float64]uint64{}
-	for range 100_000 {
-		sketch.Observe(1)
-	}
-	sketch.Drain()
+	testkit.SetProcs(t, 2) // so that the column must grow under Churn
+	heatSketch(&sketch)
 	compareWithModel(t, func(random *rand.Rand) {
 		v := pick(random, 0, 1, -1, 3, 1<<20, 3<<31, 0x1p-1070, inf)
 		n := pick[uint64](random, 0, 1, 1, 1, 1, 1000, 1<<15-1, 1<<15)
@@ -103,7 +114,7 @@ func TestBoundariesBelongToTheBucketBelow(t *testing.T) {
 	sketch := striped.NewSketch(0.0013539)
 	var bounds striped.SketchSnapshot
 	bounds.Scale = 8
-	for range 30 { // enough to turn it hot
+	check := func() {
 		for index := -600; index < 600; index++ {
 			sketch.Observe(bounds.Bound(index))
 			sketch.Observe(math.Nextafter(bounds.Bound(index-1), inf))
@@ -111,6 +122,11 @@ func TestBoundariesBelongToTheBucketBelow(t *testing.T) {
 		for i, bucket := range sketch.Drain().Positive {
 			testkit.Equal(t, "a bucket", bucket, striped.SketchBucket{Index: i - 600, Count: 2})
 		}
+	}
+	check()
+	heatSketch(sketch)
+	for range 3 { // the first round gives the cell its slots
+		check()
 	}
 }
 
@@ -135,15 +151,21 @@ func TestSketchSnapshotsAreConsistentAndDrainsWhole(t *testing.T) {
 		return s.Count
 	}
 	values := []float64{0, 2, 8, 1 << 33, 1 << 32} // two of them want one slot
-	whileDraining(t, func(round int) { sketch.Observe(values[round/100%len(values)]) }, func() {
+	writes := whileDraining(t, sketch, func(round int) { sketch.Observe(values[round/100%len(values)]) }, func() {
 		check(sketch.Read())
 		drained.Add(check(sketch.Drain()))
 	})
-	testkit.Equal(t, "observations drained", drained.Load(), 800_000)
+	testkit.Equal(t, "observations drained", drained.Load(), uint64(writes))
 }
 
 func TestNonFiniteValuesSpoilNothing(t *testing.T) {
-	var sketch striped.Sketch
+	var cold, hot striped.Sketch
+	heatSketch(&hot)
+	testNonFinite(t, &cold)
+	testNonFinite(t, &hot)
+}
+
+func testNonFinite(t *testing.T, sketch *striped.Sketch) {
 	for range 5000 {
 		for _, v := range []float64{nan, -nan, inf, -inf, 2} {
 			sketch.Observe(v)

@@ -13,61 +13,74 @@ import (
 
 const raceTime = 150 * time.Millisecond
 
-// writers has, for each type, a function that makes one and returns its write.
-var writers = map[string]func() func(){
-	"Float64":   func() func() { f := new(striped.Float64); return func() { f.Add(0.1) } },
-	"Max":       func() func() { m, v := new(striped.Max), int64(0); return func() { v++; m.Observe(v) } },
-	"Min":       func() func() { m, v := new(striped.Min), int64(0); return func() { v--; m.Observe(v) } },
-	"InFlight":  func() func() { g := new(striped.InFlight); return func() { g.Inc(); g.Dec() } },
-	"Histogram": func() func() { h := newHistogram(1, 2, 3); return func() { h.Observe(2) } },
-	"Sketch":    func() func() { s := new(striped.Sketch); return func() { s.Observe(2) } },
-	"Window":    func() func() { w := striped.NewWindow(time.Hour, 0.1); return func() { w.Observe(2) } },
-	"Vec": func() func() {
-		v := new(striped.Vec[label, striped.Max])
-		return func() { v.Get(label{"/", 200}).Observe(1) }
+// A writer is a new value, and a write that can turn it hot.
+type writer struct {
+	value any
+	write func()
+}
+
+// rising returns a function that counts from 1. Only a new record turns a Max or a Min hot.
+func rising() func() int64 {
+	var n int64
+	return func() int64 {
+		n++
+		return n
+	}
+}
+
+// writers has, for each type, a function that makes one.
+var writers = map[string]func() writer{
+	"Float64":   func() writer { f := new(striped.Float64); return writer{f, func() { f.Add(0.1) }} },
+	"Max":       func() writer { m, next := new(striped.Max), rising(); return writer{m, func() { m.Observe(next()) }} },
+	"Min":       func() writer { m, next := new(striped.Min), rising(); return writer{m, func() { m.Observe(-next()) }} },
+	"InFlight":  func() writer { g := new(striped.InFlight); return writer{g, func() { g.Inc(); g.Dec() }} },
+	"Histogram": func() writer { h := newHistogram(1, 2, 3); return writer{h, func() { h.Observe(2) }} },
+	"Sketch":    func() writer { s := new(striped.Sketch); return writer{s, func() { s.Observe(2) }} },
+	"Window":    func() writer { w := striped.NewWindow(time.Hour, 0.1); return writer{w, func() { w.Observe(2) }} },
+	"Vec": func() writer {
+		v, next := new(striped.Vec[label, striped.Max]), rising()
+		return writer{v.Get(label{"/", 200}), func() { v.Get(label{"/", 200}).Observe(next()) }}
 	},
-	"Quota":  func() func() { q := striped.NewQuota(1000); return func() { q.TryAcquire(1); q.Release(1) } },
-	"Approx": func() func() { a := striped.NewApprox(8); return func() { a.Add(1) } },
-	"Map[string]": func() func() {
+	"Quota":  func() writer { q := striped.NewQuota(1000); return writer{q, func() { q.TryAcquire(1); q.Release(1) }} },
+	"Approx": func() writer { a := striped.NewApprox(8); return writer{a, func() { a.Add(1) }} },
+	"Map[string]": func() writer {
 		m := new(striped.Map[string])
-		return func() { m.Add("a key that is longer than any buffer on the stack", 1) }
+		return writer{m, func() { m.Add("a key that is longer than any buffer on the stack", 1) }}
 	},
-	"Map[struct]": func() func() {
+	"Map[struct]": func() writer {
 		m := new(striped.Map[label])
-		return func() { m.Add(label{"/", 200}, 1) }
+		return writer{m, func() { m.Add(label{"/", 200}, 1) }}
 	},
-	"Map[int]": func() func() { m := new(striped.Map[int]); return func() { m.Add(1000, 1) } },
+	"Map[int]": func() writer { m := new(striped.Map[int]); return writer{m, func() { m.Add(1000, 1) }} },
 }
 
 func TestWritersDoNotAllocate(t *testing.T) {
+	testkit.SetProcs(t, 2) // with few Ps, a sketch soon pays for its cells
 	for name, create := range writers {
-		write := create()
-		testkit.NoAllocs(t, name+", cold", write)
-		for range 100_000 {
-			write()
-		}
-		testkit.NoAllocs(t, name+", hot", write)
+		w := create()
+		testkit.NoAllocs(t, name+", cold", w.write)
+		testkit.Heat(w.value, w.write)
+		testkit.NoAllocs(t, name+", hot", w.write)
 	}
 }
 
 func TestDroppedValuesAreFreed(t *testing.T) {
+	testkit.SetProcs(t, 4)
 	for name, create := range writers {
 		if name == "Window" {
 			continue // its timer holds it; see TestIdleWindowCanBeCollected
 		}
 		t.Run(name, func(t *testing.T) {
 			testkit.Freed(t, func() any {
-				writes := make([]func(), 10_000)
-				for i := range writes {
-					writes[i] = create()
-					writes[i]()
+				all := make([]writer, 10_000)
+				for i := range all {
+					all[i] = create()
+					all[i].write()
 				}
-				for _, write := range writes[:200] {
-					for range 2000 { // enough for most types to take cells
-						write()
-					}
+				for i, writes := 0, 0; i < 200 && writes < 300_000; i++ { // the larger the cells, the fewer values
+					writes += testkit.Heat(all[i].value, all[i].write)
 				}
-				return writes
+				return all
 			})
 		})
 	}
@@ -127,7 +140,7 @@ func TestMisusePanicsWithItsCause(t *testing.T) {
 }
 
 // compareWithModel calls step with one seeded stream, one call at a time, but
-// from changing goroutines and Ps, so that the state is spread over cells.
+// from changing goroutines and Ps, so that a hot value's state is spread over cells.
 func compareWithModel(t *testing.T, step func(random *rand.Rand)) {
 	var mu sync.Mutex
 	random := rand.New(rand.NewPCG(5, 6))
@@ -140,9 +153,25 @@ func compareWithModel(t *testing.T, step func(random *rand.Rand)) {
 	})
 }
 
-// whileDraining calls write 800,000 times under Churn, while two goroutines
-// loop on drain, and then drains once more.
-func whileDraining(t *testing.T, write func(round int), drain func()) {
+// compareColdAndHot calls step until value is hot, and then calls compareWithModel.
+func compareColdAndHot(t *testing.T, value any, step func(random *rand.Rand)) {
+	testkit.SetProcs(t, 2) // with few Ps, even a slow step pays for cells
+	random := rand.New(rand.NewPCG(3, 4))
+	testkit.Heat(value, func() {
+		step(random)
+		if t.Failed() {
+			t.FailNow()
+		}
+	})
+	compareWithModel(t, step)
+}
+
+// whileDraining calls write(0) until value is hot. It then calls write under Churn, while two
+// goroutines loop on drain, and drains once more. It returns the number of writes.
+func whileDraining(t *testing.T, value any, write func(round int), drain func()) (writes int64) {
+	const goroutines, rounds = 8, 100_000
+	testkit.SetProcs(t, 2) // so that the column must grow under Churn
+	toHeat := testkit.Heat(value, func() { write(0) })
 	step := func() {
 		for range 10 {
 			drain()
@@ -152,7 +181,8 @@ func whileDraining(t *testing.T, write func(round int), drain func()) {
 	defer drain()
 	defer testkit.InBackground(step)()
 	defer testkit.InBackground(step)()
-	testkit.Churn(t, 8, 100_000, func(_, round int) { write(round) })
+	testkit.Churn(t, goroutines, rounds, func(_, round int) { write(round) })
+	return int64(toHeat + goroutines*rounds)
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }

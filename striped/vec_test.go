@@ -55,13 +55,13 @@ func TestRacingGetsShareOneMetric(t *testing.T) {
 func TestFlusherLosesNothing(t *testing.T) {
 	v := striped.NewVec[int, atomiccounter.Int64](3, nil)
 	var flushed atomic.Int64
-	whileDraining(t, func(round int) { v.Get(round % 5).Inc() }, func() {
+	writes := whileDraining(t, v.Get(0), func(round int) { v.Get(round % 5).Inc() }, func() {
 		for _, c := range v.All() {
 			flushed.Add(c.Swap(0))
 		}
 		flushed.Add(v.Overflow().Swap(0))
 	})
-	testkit.Equal(t, "adds flushed", flushed.Load(), 800_000)
+	testkit.Equal(t, "adds flushed", flushed.Load(), writes)
 }
 
 func TestNewMetricMayPanicOrUseTheVec(t *testing.T) {

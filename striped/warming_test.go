@@ -11,6 +11,7 @@ import (
 // A tally is a value that is written by ones. Its take returns how many writes
 // there have been since the last take, and checks the type's own promises.
 type tally struct {
+	value any
 	write func()
 	take  func() int64
 }
@@ -30,11 +31,11 @@ func sinceLast(t *testing.T, read func() int64) func() int64 {
 var tallies = map[string]func(*testing.T) tally{
 	"Float64": func(*testing.T) tally {
 		f := new(striped.Float64)
-		return tally{func() { f.Add(1) }, func() int64 { return int64(f.Swap(0)) }}
+		return tally{f, func() { f.Add(1) }, func() int64 { return int64(f.Swap(0)) }}
 	},
 	"Max": func(*testing.T) tally {
 		m, next, highest := new(striped.Max), new(atomic.Int64), int64(0)
-		return tally{func() { m.Observe(next.Add(1)) }, func() int64 {
+		return tally{m, func() { m.Observe(next.Add(1)) }, func() int64 {
 			before := highest
 			v, _ := m.Drain()
 			highest = max(highest, v)
@@ -44,7 +45,7 @@ var tallies = map[string]func(*testing.T) tally{
 	"InFlight": func(t *testing.T) tally {
 		g := new(striped.InFlight)
 		var last int64
-		return tally{func() { g.Inc(); g.Inc(); g.Dec() }, func() int64 {
+		return tally{g, func() { g.Inc(); g.Inc(); g.Dec() }, func() int64 {
 			before := last
 			last = g.Read()
 			return last - before
@@ -52,7 +53,7 @@ var tallies = map[string]func(*testing.T) tally{
 	},
 	"Histogram": func(t *testing.T) tally {
 		h := newHistogram(1, 2)
-		return tally{func() { h.Observe(2) }, func() int64 {
+		return tally{h, func() { h.Observe(2) }, func() int64 {
 			s := h.Drain()
 			if s.Sum != 2*float64(s.Count) || s.Buckets[1] != s.Count {
 				t.Errorf("%v does not add up", s)
@@ -62,7 +63,7 @@ var tallies = map[string]func(*testing.T) tally{
 	},
 	"Sketch": func(t *testing.T) tally {
 		sketch := striped.NewSketch(0.5) // its cells are small, so it soon pays for them
-		return tally{func() { sketch.Observe(2) }, func() int64 {
+		return tally{sketch, func() { sketch.Observe(2) }, func() int64 {
 			s := sketch.Drain()
 			if s.Sum != 2*float64(s.Count) {
 				t.Errorf("%v does not add up", s)
@@ -71,48 +72,46 @@ var tallies = map[string]func(*testing.T) tally{
 		}}
 	},
 	"Quota": func(t *testing.T) tally {
-		q := striped.NewQuota(2 * writesEach)
-		return tally{func() { testkit.Equal(t, "TryAcquire", q.TryAcquire(1), true) }, sinceLast(t, q.Used)}
+		q := striped.NewQuota(1 << 40)
+		return tally{q, func() { testkit.Equal(t, "TryAcquire", q.TryAcquire(1), true) }, sinceLast(t, q.Used)}
 	},
 	"Map": func(t *testing.T) tally {
+		probe := new(striped.Map[int])
+		nearlyHot := int64(testkit.Heat(probe, func() { probe.Add(0, 1) })) - 6
 		m := new(striped.Map[int])
-		takes := 0
-		return tally{func() { m.Add(0, 1) }, func() int64 {
-			takes++
-			if takes%8 != 0 && m.Read(0) < 250 { // near the write that takes a column
-				return 0
+		var deleted int64
+		deletesLeft := 4 // or the key might never stay long enough to turn hot
+		return tally{m, func() { m.Add(0, 1) }, sinceLast(t, func() int64 {
+			if deletesLeft > 0 && m.Read(0) >= nearlyHot { // so that it races the taking of a column
+				deletesLeft--
+				deleted += m.Delete(0)
 			}
-			return m.Delete(0)
-		}}
+			return deleted + m.Read(0)
+		})}
 	},
 }
 
-// At 3 Ps, two writers take every type here past the rate at which it turns hot.
-const writesEach = 5500
-
 // Each of many values turns hot while two goroutines write it and a third takes.
 func TestNothingIsLostInTurningHot(t *testing.T) {
+	const writesOnceHot = 200
 	testkit.SetProcs(t, 3)
 	for name, create := range tallies {
 		t.Run(name, func(t *testing.T) {
 			testkit.For(t, raceTime, func() {
-				value := create(t)
+				subject := create(t)
+				var written atomic.Int64
 				var taken int64
-				testkit.Parallel(3, func(i int) {
-					if i > 0 {
-						for range writesEach {
-							value.write()
-						}
-						return
+				stop := testkit.InBackground(func() { taken += subject.take() })
+				testkit.Parallel(2, func(int) {
+					toHeat := testkit.Heat(subject.value, subject.write)
+					for range writesOnceHot {
+						subject.write()
 					}
-					for range 100 {
-						taken += value.take()
-					}
+					written.Add(int64(toHeat + writesOnceHot))
 				})
-				for range 8 {
-					taken += value.take()
-				}
-				testkit.Equal(t, "writes taken", taken, 2*writesEach)
+				stop()
+				taken += subject.take()
+				testkit.Equal(t, "writes taken", taken, written.Load())
 			})
 		})
 	}

@@ -1,9 +1,15 @@
 package verify
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
+)
 
 func neverHot(t *testing.T) string {
-	return edited(t, editRoot("internal/cell/heat.go", "return writes%Batch == 0", "return false"))
+	return edited(t,
+		editRoot("internal/cell/heat.go", "return writes%Batch == 0", "return false"),
+		editRoot("internal/dev/testkit/heat.go", "const canHeat = true", "const canHeat = false"))
 }
 
 func hotAtOnce(t *testing.T) string {
@@ -12,7 +18,14 @@ func hotAtOnce(t *testing.T) string {
 		editRoot("internal/cell/set.go", "s.Tallest() != nil || s.heat.paysFor(", "true || s.heat.paysFor("))
 }
 
-// The tests write enough to take each value from cold to hot. These builds keep
+// An edit can still apply after the code has changed, and yet no longer have its effect.
+func TestEditsKeepValuesInOneState(t *testing.T) {
+	state := func(flag string) string { return run(t, command("go run", flag, "./testdata/state")) }
+	testkit.Equal(t, "hot under neverHot", state(neverHot(t)), "false false\nfalse false\n")
+	testkit.Equal(t, "hot under hotAtOnce", state(hotAtOnce(t)), "true true\ntrue true\n")
+}
+
+// The tests write until each value is hot. These builds keep
 // values in one state instead, and skip the tests that are about the change.
 func TestPromisesHoldInEachState(t *testing.T) {
 	const packages = " . ./striped ./queue ./internal/export"
@@ -21,6 +34,6 @@ func TestPromisesHoldInEachState(t *testing.T) {
 		run(t, command("go test -C .. -count=1 "+neverHot(t)+" -skip "+needCells+packages))
 	})
 	t.Run("hot", func(t *testing.T) {
-		run(t, command("go test -C .. -count=1 "+hotAtOnce(t)+" -skip BurstLeaves"+packages))
+		run(t, command("go test -C .. -count=1 "+hotAtOnce(t)+" -skip BurstLeaves|QuietValueGives"+packages))
 	})
 }
