@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/promcounter/promfast"
 )
 
@@ -92,13 +94,21 @@ func (p *player[M, V]) use(series M, err error) {
 	}
 }
 
+// notePanic must be deferred.
+func (p *player[M, V]) notePanic() {
+	if cause := recover(); cause != nil {
+		p.log = append(p.log, fmt.Sprintf("panic: %T", cause))
+		p.note(cause)
+	}
+}
+
+func (p *player[M, V]) writeTo(series M) {
+	defer p.notePanic()
+	p.write(p.Rand, series)
+}
+
 func (p *player[M, V]) step() {
-	defer func() {
-		if cause := recover(); cause != nil {
-			p.log = append(p.log, fmt.Sprintf("panic: %T", cause))
-			p.note(cause)
-		}
-	}()
+	defer p.notePanic()
 	v := pick(p.Rand, p.views...)
 	values, labels := p.arguments(v.free)
 	switch n := p.IntN(100); {
@@ -138,13 +148,50 @@ func (p *player[M, V]) curry(v view[M, V]) {
 	p.views = append(p.views, curried)
 }
 
-// play returns the log of a game, with the pages that were gathered along the way.
-func play[M, V any](t *testing.T, seed uint64, v vector[M, V], write func(*rand.Rand, M)) []string {
+// A heater turns one of our series hot. It then gives the same writes to the client's series, so
+// our side must play first. A nil heater is for metrics that have no cells.
+type heater struct{ writes int }
+
+func (h *heater) heat(t *testing.T, series any) {
+	var write func()
+	var parts int
+	switch series := series.(type) {
+	case prometheus.Observer:
+		parts = 1
+		write = func() { series.Observe(1) }
+	case prometheus.Counter:
+		parts = 2 // whole numbers, and fractions
+		write = func() {
+			series.Inc()
+			series.Add(0.5)
+		}
+	}
+	isOurs := reflect.TypeOf(series).Elem().PkgPath() == reflect.TypeFor[promfast.CounterVec]().PkgPath()
+	if isOurs {
+		testkit.SetProcs(t, 2) // with few Ps, a histogram soon pays for its cells
+		h.writes = testkit.HeatUntil(func() bool { return testkit.HotParts(series) == parts }, write)
+		return
+	}
+	for range h.writes {
+		write()
+	}
+}
+
+// play returns the log of a game, with the pages that were gathered along the way. One series
+// turns hot just before a page, and so is on it whatever the game deletes later.
+func play[M, V any](t *testing.T, seed uint64, h *heater, v vector[M, V], write func(*rand.Rand, M)) []string {
 	registry := prometheus.NewPedanticRegistry()
 	prometheus.WrapRegistererWith(prometheus.Labels{"wrapped": "yes"}, prometheus.WrapRegistererWithPrefix("p_", registry)).MustRegister(v)
 	p := &player[M, V]{Rand: rand.New(rand.NewPCG(seed, 0)), write: write, views: []view[M, V]{{v, names}}}
 	for step := range 1000 {
 		p.step()
+		if step == 299 && h != nil {
+			series := v.WithLabelValues("x", "x", "x")
+			h.heat(t, series)
+			for range 100 {
+				p.writeTo(series)
+			}
+		}
 		if step%100 == 99 {
 			p.log = append(p.log, pages(t, registry)...)
 		}
@@ -207,11 +254,6 @@ func add(random *rand.Rand, c prometheus.Counter) {
 	switch random.IntN(100) {
 	case 0:
 		c.Add(pick(random, math.Inf(1), math.NaN()))
-	case 1:
-		for range 200 { // enough to turn it hot
-			c.Inc()
-			c.Add(0.5)
-		}
 	default:
 		pick(random, c.Inc, func() { c.Add(v) }, func() { c.(prometheus.ExemplarAdder).AddWithExemplar(v, exemplar(random)) })()
 	}
@@ -236,7 +278,8 @@ func observe(random *rand.Rand, h prometheus.Observer) {
 func TestCountersMatchTheClient(t *testing.T) {
 	opts := prometheus.CounterOpts{Namespace: "n", Name: "c_total", Help: "Help.", ConstLabels: prometheus.Labels{"k": "v"}}
 	for seed := range uint64(20) {
-		compare(t, play(t, seed, promfast.NewCounterVec(opts, names), add), play(t, seed, prometheus.NewCounterVec(opts, names), add))
+		h := new(heater)
+		compare(t, play(t, seed, h, promfast.NewCounterVec(opts, names), add), play(t, seed, h, prometheus.NewCounterVec(opts, names), add))
 	}
 }
 
@@ -248,11 +291,11 @@ func set(random *rand.Rand, g prometheus.Gauge) {
 func TestGaugesMatchTheClient(t *testing.T) {
 	opts := prometheus.GaugeOpts{Name: "g", ConstLabels: prometheus.Labels{"k": "v"}}
 	for seed := range uint64(10) {
-		compare(t, play(t, seed, promfast.NewGaugeVec(opts, names), set), play(t, seed, prometheus.NewGaugeVec(opts, names), set))
+		compare(t, play(t, seed, nil, promfast.NewGaugeVec(opts, names), set), play(t, seed, nil, prometheus.NewGaugeVec(opts, names), set))
 	}
 	compare(t,
-		playAlone(t, func() prometheus.Gauge { return promfast.NewGauge(opts) }, set),
-		playAlone(t, func() prometheus.Gauge { return prometheus.NewGauge(opts) }, set))
+		playAlone(t, nil, func() prometheus.Gauge { return promfast.NewGauge(opts) }, set),
+		playAlone(t, nil, func() prometheus.Gauge { return prometheus.NewGauge(opts) }, set))
 }
 
 var histogramKinds = map[string]prometheus.HistogramOpts{
@@ -272,47 +315,69 @@ var histogramKinds = map[string]prometheus.HistogramOpts{
 	"both kinds":      {NativeHistogramBucketFactor: 1.1, Buckets: []float64{1, 2}},
 }
 
+// heaterFor returns nil for the kinds that the client refuses, and those that we leave to it.
+func heaterFor(kind string) *heater {
+	switch kind {
+	case "unsorted", "le", "-Inf", "NaN":
+		return nil
+	}
+	return new(heater)
+}
+
 func TestHistogramsMatchTheClient(t *testing.T) {
 	for name, opts := range histogramKinds {
 		opts.Name = "h"
 		t.Run(name, func(t *testing.T) {
 			for seed := range uint64(3) {
-				compare(t, play(t, seed, promfast.NewHistogramVec(opts, names), observe), play(t, seed, prometheus.NewHistogramVec(opts, names), observe))
+				h := heaterFor(name)
+				compare(t, play(t, seed, h, promfast.NewHistogramVec(opts, names), observe), play(t, seed, h, prometheus.NewHistogramVec(opts, names), observe))
 			}
 		})
 	}
 }
 
-func playAlone[M prometheus.Collector](t *testing.T, create func() M, write func(*rand.Rand, M)) (log []string) {
-	try := func(f func()) {
+// playAlone is play for a metric with no labels. It is cold for half of the game.
+func playAlone[M prometheus.Collector](t *testing.T, h *heater, create func() M, write func(*rand.Rand, M)) (log []string) {
+	try := func(f func()) (ok bool) {
 		defer func() { log = append(log, fmt.Sprint(recover())) }()
 		f()
+		return true
 	}
-	try(func() {
-		metric, registry, random := create(), prometheus.NewPedanticRegistry(), rand.New(rand.NewPCG(1, 2))
+	var metric M
+	registry, random := prometheus.NewPedanticRegistry(), rand.New(rand.NewPCG(1, 2))
+	registered := try(func() {
+		metric = create()
 		registry.MustRegister(metric)
-		for range 10 {
-			log = append(log, pages(t, registry)...)
-			for range 10 {
-				try(func() { write(random, metric) })
-			}
-		}
 	})
+	if !registered {
+		return log
+	}
+	for round := range 20 {
+		if round == 10 && h != nil {
+			h.heat(t, metric)
+		}
+		log = append(log, pages(t, registry)...)
+		for range 10 {
+			try(func() { write(random, metric) })
+		}
+	}
 	return log
 }
 
 func TestSingleMetricsMatchTheClient(t *testing.T) {
 	for _, opts := range []prometheus.CounterOpts{{Name: "c"}, {Name: "c", ConstLabels: prometheus.Labels{"k": "v"}}, {}} {
+		h := new(heater)
 		compare(t,
-			playAlone(t, func() prometheus.Counter { return promfast.NewCounter(opts) }, add),
-			playAlone(t, func() prometheus.Counter { return prometheus.NewCounter(opts) }, add))
+			playAlone(t, h, func() prometheus.Counter { return promfast.NewCounter(opts) }, add),
+			playAlone(t, h, func() prometheus.Counter { return prometheus.NewCounter(opts) }, add))
 	}
 	write := func(random *rand.Rand, h prometheus.Histogram) { observe(random, h) }
-	for _, opts := range histogramKinds {
+	for name, opts := range histogramKinds {
 		opts.Name = "h"
+		h := heaterFor(name)
 		compare(t,
-			playAlone(t, func() prometheus.Histogram { return promfast.NewHistogram(opts) }, write),
-			playAlone(t, func() prometheus.Histogram { return prometheus.NewHistogram(opts) }, write))
+			playAlone(t, h, func() prometheus.Histogram { return promfast.NewHistogram(opts) }, write),
+			playAlone(t, h, func() prometheus.Histogram { return prometheus.NewHistogram(opts) }, write))
 	}
 }
 
@@ -325,7 +390,8 @@ func TestBucketLimitEndsAtTheClientsResolution(t *testing.T) {
 			h.Observe(v)
 		}
 	}
+	h := new(heater)
 	compare(t,
-		playAlone(t, func() prometheus.Histogram { return promfast.NewHistogram(opts) }, write),
-		playAlone(t, func() prometheus.Histogram { return prometheus.NewHistogram(opts) }, write))
+		playAlone(t, h, func() prometheus.Histogram { return promfast.NewHistogram(opts) }, write),
+		playAlone(t, h, func() prometheus.Histogram { return prometheus.NewHistogram(opts) }, write))
 }

@@ -56,6 +56,14 @@ func TestTotalsAreExactBesideScrapes(t *testing.T) {
 	native := factory.NewHistogram(prometheus.HistogramOpts{Name: "h", NativeHistogramBucketFactor: 1.1})
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(counters, native)
+	testkit.SetProcs(t, 2) // so that the columns must grow under Churn
+	odd := counters.WithLabelValues("1")
+	bothPartsAreHot := func() bool { return testkit.HotParts(odd) == 2 }
+	addedBefore := 1.5 * float64(testkit.HeatUntil(bothPartsAreHot, func() {
+		odd.Inc()
+		odd.Add(0.5)
+	}))
+	observedBefore := uint64(testkit.Heat(native, func() { native.Observe(1) }))
 	var failures atomic.Int64
 	stop := testkit.InBackground(func() {
 		if _, err := registry.Gather(); err != nil {
@@ -68,8 +76,8 @@ func TestTotalsAreExactBesideScrapes(t *testing.T) {
 	})
 	stop()
 	testkit.Equal(t, "failed scrapes", failures.Load(), 0)
-	testkit.Equal(t, "a count", testutil.ToFloat64(counters.WithLabelValues("1")), 30_000)
-	testkit.Equal(t, "observations", countOf(native), 80_000)
+	testkit.Equal(t, "a count", testutil.ToFloat64(odd), addedBefore+30_000)
+	testkit.Equal(t, "observations", countOf(native), observedBefore+80_000)
 }
 
 func TestLookupsDoNotAllocate(t *testing.T) {
