@@ -112,6 +112,7 @@ func TestProfileAttributesAddToItsCaller(t *testing.T) {
 	var c atomiccounter.Int64
 	testkit.For(t, time.Second, func() { addingCaller(&c) })
 	pprof.StopCPUProfile()
+	testkit.CheckHot(t, &c)
 
 	inAdd := 0
 	for stack := range strings.SplitSeq(run(t, command("go tool pprof -traces", file.Name())), "-----------+") {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/atomiccounter/atomiccounter"
+	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/internal/export"
 	"github.com/atomiccounter/atomiccounter/internal/tally"
 	"github.com/atomiccounter/atomiccounter/mutex"
@@ -26,14 +27,14 @@ func newExercises() []exercise {
 	must(err == nil, "NewHistogram failed")
 	approx := striped.NewApprox(16)
 	return []exercise{
-		{"Int64", counter.Inc, func() int64 { return counter.Swap(0) }},
-		{"Float64", func() { sum.Add(0.5) }, func() int64 { return int64(2 * sum.Swap(0)) }},
-		{"Approx", func() { approx.Add(1) }, sinceLast(approx.Read)},
-		{"Histogram", func() { histogram.Observe(2) }, func() int64 {
+		heated(&counter, exercise{"Int64", counter.Inc, func() int64 { return counter.Swap(0) }}),
+		heated(&sum, exercise{"Float64", func() { sum.Add(0.5) }, func() int64 { return int64(2 * sum.Swap(0)) }}),
+		heated(approx, exercise{"Approx", func() { approx.Add(1) }, sinceLast(approx.Read)}),
+		heated(histogram, exercise{"Histogram", func() { histogram.Observe(2) }, func() int64 {
 			s := histogram.Drain()
 			must(s.Sum == 2*float64(s.Count) && s.Buckets[1] == s.Count, "a snapshot does not add up")
 			return int64(s.Count)
-		}},
+		}}),
 		exerciseLocal(), exerciseSketch(), exerciseWindow(), exerciseVec(),
 		exerciseExtremes(), exerciseInFlight(), exerciseQuota(), exerciseMap(),
 		exerciseStack(), exerciseQueue(), exerciseMutex(), exerciseRWMutex(), exerciseAcquire(),
@@ -43,7 +44,7 @@ func newExercises() []exercise {
 // Handles come and go, and now and then one is dropped.
 func exerciseLocal() exercise {
 	var c atomiccounter.Int64
-	return exercise{"Local", func() {
+	return heated(&c, exercise{"Local", func() {
 		if rand.IntN(20) != 0 {
 			c.Inc()
 			return
@@ -53,13 +54,13 @@ func exerciseLocal() exercise {
 		if rand.IntN(200) != 0 {
 			local.Close()
 		}
-	}, func() int64 { return c.Swap(0) }}
+	}, func() int64 { return c.Swap(0) }})
 }
 
 // The values span more octaves than a cell holds.
 func exerciseSketch() exercise {
 	s := striped.NewSketch(0.2)
-	return exercise{"Sketch", func() { s.Observe(math.Ldexp(1, rand.IntN(40))) }, func() int64 {
+	return heated(s, exercise{"Sketch", func() { s.Observe(math.Ldexp(1, rand.IntN(40))) }, func() int64 {
 		snapshot := s.Drain()
 		var sum float64
 		for _, bucket := range snapshot.Positive {
@@ -67,7 +68,7 @@ func exerciseSketch() exercise {
 		}
 		must(math.Abs(sum-snapshot.Sum) <= 1e-12*sum, "a sketch does not add up")
 		return int64(snapshot.Count)
-	}}
+	}})
 }
 
 // The span is so short that the timer keeps stopping, and the window keeps cooling. Only its
@@ -76,7 +77,7 @@ func exerciseWindow() exercise {
 	w := striped.NewWindow(time.Millisecond, 0.5)
 	var mu sync.Mutex
 	var last export.SketchTotal
-	return exercise{"Window", func() { w.Observe(2) }, func() int64 {
+	return heated(w, exercise{"Window", func() { w.Observe(2) }, func() int64 {
 		recent := w.Read()
 		must(recent.Sum == 2*float64(recent.Count), "a window does not add up")
 		mu.Lock()
@@ -84,11 +85,13 @@ func exerciseWindow() exercise {
 		before := last.Content.Count
 		last = (*tally.Window)(w).Total(last, false)
 		return int64(last.Content.Count - before)
-	}}
+	}})
 }
 
 func exerciseVec() exercise {
 	v := striped.NewVec[int, atomiccounter.Int64](20, nil)
+	first := v.Get(0)
+	testkit.Heat(first, func() { first.Add(0) })
 	return exercise{"Vec", func() { v.Get(rand.IntN(30)).Inc() }, func() int64 {
 		total := v.Overflow().Swap(0)
 		for _, c := range v.All() {
@@ -105,7 +108,7 @@ func exerciseExtremes() exercise {
 		low  striped.Min
 		next atomic.Int64
 	)
-	return exercise{"Max and Min", func() {
+	e := heated(&low, exercise{"Max and Min", func() {
 		n := next.Add(1)
 		high.Observe(n)
 		low.Observe(-n)
@@ -113,35 +116,43 @@ func exerciseExtremes() exercise {
 		peak, _ := high.Read()
 		trough, _ := low.Read()
 		return min(peak, -trough)
-	})}
+	})})
+	must(testkit.IsHot(&high), "a Max is cold")
+	return e
 }
 
 func exerciseInFlight() exercise {
 	var g striped.InFlight
-	return exercise{"InFlight", func() {
+	return heated(&g, exercise{"InFlight", func() {
 		g.Inc()
 		g.Inc()
 		g.Dec()
-	}, sinceLast(g.Read)}
+	}, sinceLast(g.Read)})
 }
 
 func exerciseQuota() exercise {
 	q := striped.NewQuota(1 << 50)
-	return exercise{"Quota", func() {
+	return heated(q, exercise{"Quota", func() {
 		must(q.TryAcquire(3), "a Quota refused free units")
 		q.Release(2)
-	}, sinceLast(q.Used)}
+	}, sinceLast(q.Used)})
 }
 
+// Half of the adds go to one key, which starts hot and is seldom deleted.
 func exerciseMap() exercise {
+	const busyKey = 0
 	m := striped.NewMap[int](200)
-	return exercise{"Map", func() { m.Add(rand.IntN(1000), 1) }, func() int64 {
-		total := m.DrainOverflow()
+	testkit.Heat(m, func() { m.Add(busyKey, 0) })
+	var taken atomic.Int64
+	return exercise{"Map", func() { m.Add(rand.IntN(2)*rand.IntN(1000), 1) }, sinceLast(func() int64 {
+		taken.Add(m.DrainOverflow())
 		for key := range m.All() {
-			total += m.Delete(key)
+			if key != busyKey || rand.IntN(200) == 0 {
+				taken.Add(m.Delete(key))
+			}
 		}
-		return total
-	}}
+		return taken.Load() + m.Read(busyKey)
+	})}
 }
 
 // A writer pops what it has pushed, so that nothing piles up between drains.
@@ -159,12 +170,12 @@ func exerciseStack() exercise {
 func exerciseQueue() exercise {
 	q, ctx := queue.New[int64](1), context.Background()
 	var popped atomic.Int64
-	return exercise{"Queue", func() {
+	return heated(q, exercise{"Queue", func() {
 		must(q.Producer().Push(ctx, 1) == nil, "Push failed")
 		n, err := q.Pop(ctx)
 		must(err == nil, "Pop failed")
 		popped.Add(n)
-	}, sinceLast(popped.Load)}
+	}, sinceLast(popped.Load)})
 }
 
 // Writers give up now and then, and try again.
@@ -190,6 +201,12 @@ func exerciseMutex() exercise {
 // Writers count under the read lock, and only the drain takes the write lock.
 func exerciseRWMutex() exercise {
 	var mu mutex.RWMutex
+	mu.RLock() // only readers that overlap take cells
+	testkit.Heat(&mu, func() {
+		mu.RLock()
+		defer mu.RUnlock()
+	})
+	mu.RUnlock()
 	current := new(atomic.Int64)
 	return exercise{"RWMutex", func() {
 		mu.RLock()
@@ -209,7 +226,7 @@ func exerciseAcquire() exercise {
 	const limit = 1000
 	q, ctx := striped.NewQuota(limit), context.Background()
 	current := new(atomic.Int64)
-	return exercise{"Acquire", func() {
+	return heated(q, exercise{"Acquire", func() {
 		must(q.Acquire(ctx, 1) == nil, "Acquire failed")
 		defer q.Release(1)
 		current.Add(1)
@@ -219,7 +236,7 @@ func exerciseAcquire() exercise {
 		taken := current.Load()
 		current = new(atomic.Int64)
 		return taken
-	}}
+	}})
 }
 
 // sinceLast makes a drain of a read. The results add up to the last reading.

@@ -26,8 +26,18 @@ type Load struct {
 	steps     atomic.Int64
 }
 
-// New returns an unused Load.
+// heated returns e, having written until its value is hot, and drained those writes. A short or
+// slow run might otherwise never reach the cells.
+func heated(value any, e exercise) exercise {
+	testkit.Heat(value, e.write)
+	e.drain()
+	return e
+}
+
+// New returns an unused Load, whose values are hot.
 func New() *Load {
+	procs := runtime.GOMAXPROCS(2) // with few Ps, even a slow build pays for cells
+	defer runtime.GOMAXPROCS(procs)
 	exercises := newExercises()
 	return &Load{exercises: exercises, drained: make([]atomic.Int64, len(exercises))}
 }
