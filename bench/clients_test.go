@@ -28,6 +28,9 @@ var (
 // A client is promfast, or the Prometheus client with promhttp.
 type client struct {
 	name       string
+	gauge      func(prometheus.GaugeOpts) prometheus.Gauge
+	counter    func(prometheus.CounterOpts) prometheus.Counter
+	histogram  func(prometheus.HistogramOpts) prometheus.Histogram
 	counters   func(prometheus.CounterOpts, []string) counterVector
 	histograms func(prometheus.HistogramOpts, []string) histogramVector
 	registry   func() registry
@@ -57,7 +60,10 @@ type (
 )
 
 var ours = client{
-	name: "ours",
+	name:      "ours",
+	gauge:     promfast.NewGauge,
+	counter:   promfast.NewCounter,
+	histogram: promfast.NewHistogram,
 	counters: func(opts prometheus.CounterOpts, labels []string) counterVector {
 		return promfast.NewCounterVec(opts, labels)
 	},
@@ -74,7 +80,10 @@ var ours = client{
 }
 
 var theirs = client{
-	name: "prometheus",
+	name:      "prometheus",
+	gauge:     prometheus.NewGauge,
+	counter:   prometheus.NewCounter,
+	histogram: prometheus.NewHistogram,
 	counters: func(opts prometheus.CounterOpts, labels []string) counterVector {
 		return prometheus.NewCounterVec(opts, labels)
 	},

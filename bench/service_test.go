@@ -102,28 +102,6 @@ func BenchmarkMiddleware(b *testing.B) {
 	compareAt(b, 64, "goroutines=2000/procs=64", 2000, impls...)
 }
 
-// BenchmarkPage scrapes counters, and as many histograms of ten values. Half of those have
-// native buckets too.
-func BenchmarkPage(b *testing.B) {
-	for _, series := range []int{100, 10_000, 100_000} {
-		for _, format := range formats {
-			for _, c := range clients {
-				runUntiered(b, fmt.Sprintf("%s/series=%d/impl=%s", format.name, series, c.name), func(b *testing.B) {
-					registry := c.registry()
-					registry.MustRegister(usedCounters(c, series/2), usedHistograms(c, classicOpts, series/4), usedHistograms(c, bothKinds, series/4))
-					page := c.handlerFor(registry, promhttp.HandlerOpts{EnableOpenMetrics: true})
-					length := scrape(page, format.accept)
-					b.ReportAllocs()
-					for b.Loop() {
-						scrape(page, format.accept)
-					}
-					b.ReportMetric(float64(length), "B/page")
-				})
-			}
-		}
-	}
-}
-
 // BenchmarkBill gives what metrics add to a service of 10,000 series, for 100,000 requests and one
 // scrape. With one P, the time that passes is the CPU time, the collector's included.
 func BenchmarkBill(b *testing.B) {

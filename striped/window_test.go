@@ -53,6 +53,7 @@ func TestWindowCoversItsSpanAndLittleMore(t *testing.T) {
 func TestWindowLosesNothingToItsTimer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := striped.NewWindow(time.Minute, 0.5)
+		count := 400_000 + float64(testkit.Heat(w, func() { w.Observe(2) }))
 		testkit.Parallel(4, func(int) {
 			for range 5 { // the timer fires at the same instants
 				for range 20_000 {
@@ -64,7 +65,7 @@ func TestWindowLosesNothingToItsTimer(t *testing.T) {
 		w.Observe(nan)
 		time.Sleep(10 * time.Second)
 		s := w.Read()
-		testkit.Equal(t, "the count, sum and NonFinite", [...]float64{float64(s.Count), s.Sum, float64(s.NonFinite)}, [...]float64{400_000, 800_000, 1})
+		testkit.Equal(t, "the count, sum and NonFinite", [...]float64{float64(s.Count), s.Sum, float64(s.NonFinite)}, [...]float64{count, 2 * count, 1})
 		testkit.Equal(t, "String", w.String(), s.String())
 	})
 }
@@ -85,7 +86,7 @@ func TestIdleWindowCanBeCollected(t *testing.T) {
 	var held weak.Pointer[striped.Window]
 	synctest.Test(t, func(t *testing.T) {
 		w := new(striped.Window)
-		w.Observe(1)
+		testkit.Heat(w, func() { w.Observe(1) })
 		held = weak.Make(w)
 		time.Sleep(90 * time.Second)
 	})

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -72,21 +71,26 @@ func TestCommandsMoveARepository(t *testing.T) {
 	root, err := filepath.Abs("..")
 	check(t, err)
 	check(t, os.CopyFS(dir, os.DirFS("testdata/unmoved")))
+	// This file names one of the client's types only in a comment, and is badly formatted.
+	untouched := "package main\n\nimport _ \"github.com/prometheus/client_golang/prometheus\"\n\n// prometheus.CounterVec\nvar  _ =  1\n"
+	check(t, os.WriteFile(filepath.Join(dir, "untouched.go"), []byte(untouched), 0o644))
 	run(t, shell(dir, fmt.Sprintf(`
 		cp %[1]q/verify/go.{mod,sum} .
 		go mod edit -module example.com/user -replace %[2]s=%[1]q -replace %[2]s/promcounter=%[1]q/promcounter
 		git init -q
 		git add .`, root, module)))
-	page := func() []string { return slices.Sorted(strings.Lines(run(t, shell(dir, "go run .")))) }
-
-	before := page()
+	before := run(t, shell(dir, "go run ."))
+	contains(t, before, "starts_total 1")
 	run(t, shell(dir, scriptIn(section(t, "migrating.md", "A whole repository"))))
-	if after := page(); !slices.Equal(after, before) || len(before) == 0 {
-		t.Errorf("the page was %q, and is %q", before, after)
+	if after := run(t, shell(dir, "go run .")); after != before {
+		t.Errorf("the pages were %q, and are %q", before, after)
+	}
+	if changed := run(t, shell(dir, "git diff --name-only -- '*.go'")); changed != "main.go\n" {
+		t.Errorf("these files changed: %q", changed)
 	}
 	moved, err := os.ReadFile(filepath.Join(dir, "main.go"))
 	check(t, err)
-	slow := regexp.MustCompile(`promauto|prometheus\.(New\w+|Registry|(Counter|Gauge|Histogram)Vec)|promhttp\.(Instrument|HandlerFor)`)
+	slow := regexp.MustCompile(`prometheus/promauto|prometheus\.(New)?(Counter|Gauge|Histogram)(Vec|\()|promhttp\.(Instrument|With|Handler(For)?\()`)
 	if left := slow.FindAll(moved, -1); left != nil {
 		t.Errorf("these were not moved: %q", left)
 	}

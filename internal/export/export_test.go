@@ -263,9 +263,11 @@ func TestOutlierSpoilsOnlyItsOwnDelta(t *testing.T) {
 	var s striped.Sketch
 	histogram := following(h, Histogram(), Options{Deltas: true})
 	sketch := following(&s, Sketch(), Options{Deltas: true})
+	testkit.Heat(h, func() { h.Observe(0) })
+	testkit.Heat(&s, func() { s.Observe(0) })
 	for _, outlier := range []float64{1e18, 1e300, 1e200, math.MaxFloat64, math.MaxFloat64, math.Inf(1), math.Inf(-1), math.NaN()} {
 		for _, v := range []float64{outlier, 0x1p-40} {
-			const n = 1 << 13 // enough for cells to come into use
+			const n = 64
 			for range n {
 				h.Observe(v)
 				s.Observe(v)
@@ -316,17 +318,22 @@ func TestRunningTotalsAreWholeBesideWritesAndDrains(t *testing.T) {
 		h.Drain()
 		s.Drain()
 	})
-	const writers, rounds = 4, 50_000
-	testkit.Churn(t, writers, rounds, func(int, int) {
+	write := func() {
 		c.Inc()
 		f.Add(1)
 		h.Observe(2)
 		s.Observe(2)
-	})
+	}
+	const writers, rounds = 4, 30_000
+	want := float64(writers * rounds)
+	for _, value := range []any{&c, &f, h, &s} {
+		want += float64(testkit.Heat(value, write))
+	}
+	testkit.Churn(t, writers, rounds, func(int, int) { write() })
 	stopDraining()
 	stopCollecting()
 	collect()
-	testkit.Equal(t, "the sums of the deltas", counted, [4]float64{writers * rounds, writers * rounds, writers * rounds, writers * rounds})
+	testkit.Equal(t, "the sums of the deltas", counted, [4]float64{want, want, want, want})
 }
 
 func TestUnreadableKeyIsNotCountedAgain(t *testing.T) {

@@ -104,7 +104,7 @@ func (r Running) Since(earlier Running) float64 {
 // NonFiniteSince is Since for the terms that are not finite. It returns 0, NaN or an infinity.
 func (r Running) NonFiniteSince(earlier Running) (sum float64) {
 	if r.nan != 0 && r.nan != earlier.nan {
-		sum += math.NaN()
+		return math.NaN()
 	}
 	if r.above != 0 && r.above != earlier.above {
 		sum += math.Inf(1)

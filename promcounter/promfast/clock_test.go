@@ -4,11 +4,15 @@ package promfast_test
 
 import (
 	"math"
+	"reflect"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
 	"github.com/atomiccounter/atomiccounter/promcounter/promfast"
@@ -70,5 +74,25 @@ func TestNativeExemplarsAgeAsTheClientsDo(t *testing.T) {
 			p.compare(t, "the histogram")
 			time.Sleep(time.Duration(1+i%50) * time.Second)
 		}
+	})
+}
+
+func TestScrapesMayShareOneGather(t *testing.T) {
+	var opts promhttp.HandlerOpts
+	if !hasField[promhttp.HandlerOpts]("CoalesceGather") {
+		t.Skip("this client has no such option")
+	}
+	reflect.ValueOf(&opts).Elem().FieldByName("CoalesceGather").SetBool(true)
+	synctest.Test(t, func(t *testing.T) {
+		var gathers atomic.Int64
+		handler := promfast.HandlerFor(prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
+			gathers.Add(1)
+			time.Sleep(time.Second)
+			return nil, nil
+		}), opts)
+		pageOf(handler)
+		testkit.Equal(t, "gathers for one scrape", gathers.Load(), 1)
+		testkit.Parallel(3, func(int) { pageOf(handler) })
+		testkit.Equal(t, "gathers after three more at once", gathers.Load(), 2)
 	})
 }

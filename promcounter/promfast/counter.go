@@ -11,16 +11,15 @@ import (
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
-// NewCounter is prometheus.NewCounter. The result is also a prometheus.ExemplarAdder.
+// NewCounter is prometheus.NewCounter. Unlike promauto's, it does not register the counter. The
+// result is also a prometheus.ExemplarAdder.
 func NewCounter(opts prometheus.CounterOpts) prometheus.Counter {
-	return only(newCounterVector(opts, nil))
+	return newCounter(&naming{desc: prometheus.NewCounter(opts).Desc()}, nil).Value.metric
 }
 
-func newCounterVector(opts prometheus.CounterOpts, names []string) vector[prometheus.Counter] {
-	return newVector(prometheus.NewCounterVec(opts, names), names, func(f *family[prometheus.Counter], key []byte) *entry[prometheus.Counter] {
-		c, ownKey := withKey[counter](key)
-		return c.init(f, ownKey, c)
-	})
+func newCounter(n *naming, key []byte) *entry[prometheus.Counter] {
+	c, ownKey := withKey[counter](key)
+	return c.init(n, ownKey, c)
 }
 
 // Like the client's, a counter keeps whole numbers apart, so that they stay exact.
@@ -97,9 +96,15 @@ func (c *counter) read() (value float64, exemplar *dto.Exemplar) {
 }
 
 func (c *counter) Write(out *dto.Metric) error {
+	own := new(struct { // one allocation for all that the message needs
+		message dto.Counter
+		value   float64
+	})
+	own.value, own.message.Exemplar = c.read()
+	own.message.Value = &own.value
 	written := c.written()
-	value, exemplar := c.read()
+	own.message.CreatedTimestamp = &written.created
 	out.Label = written.labels
-	out.Counter = &dto.Counter{Value: &value, Exemplar: exemplar, CreatedTimestamp: &written.created}
+	out.Counter = &own.message
 	return nil
 }

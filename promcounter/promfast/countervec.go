@@ -1,15 +1,21 @@
 package promfast
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+)
 
 // A CounterVec is a prometheus.CounterVec whose lookups take no lock. Beside the methods
 // here, it has the client's Delete, DeleteLabelValues, DeletePartialMatch and Reset, and
 // is a prometheus.Collector. Make one with [NewCounterVec].
 type CounterVec struct{ vector[prometheus.Counter] }
 
-// NewCounterVec is prometheus.NewCounterVec.
+// NewCounterVec is prometheus.NewCounterVec. Unlike promauto's, it does not register the vector.
 func NewCounterVec(opts prometheus.CounterOpts, labelNames []string) *CounterVec {
-	return &CounterVec{newCounterVector(opts, labelNames)}
+	like := prometheus.NewCounterVec(opts, labelNames)
+	v := new(CounterVec)
+	v.init(like, headingOf(opts, dto.MetricType_COUNTER), labelNames, newCounter)
+	return v
 }
 
 // GetMetricWithLabelValues returns the counter with the given label values, which it
@@ -33,11 +39,12 @@ func (v *CounterVec) With(labels prometheus.Labels) prometheus.Counter {
 
 // CurryWith returns a vector of the same series in which the given labels are filled in.
 func (v *CounterVec) CurryWith(labels prometheus.Labels) (*CounterVec, error) {
-	curried, err := v.curryWith(labels)
+	curried := new(CounterVec)
+	err := v.curryInto(&curried.vector, labels)
 	if err != nil {
 		return nil, err
 	}
-	return &CounterVec{curried}, nil
+	return curried, nil
 }
 
 // MustCurryWith is CurryWith, but panics with the error.

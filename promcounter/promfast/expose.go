@@ -1,6 +1,7 @@
 package promfast
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -11,107 +12,87 @@ import (
 
 // An exposable is a family of ours, of any kind.
 type exposable interface {
-	heading() *page.Family
-	isWritable() bool
+	name() string
 	size() int
-	expose(to *exposition, heading *page.Family)
+	collect(chan<- prometheus.Metric)
+
+	// isWritable reports whether expose can write all of it.
+	isWritable() bool
+	expose(to *exposition) error
 }
 
-// familyOf returns the family that a collector collects, or nil if it is not ours. The types are
-// exact, since a user's type that embeds one of them may collect something else.
-func familyOf(c prometheus.Collector) exposable {
-	switch c := c.(type) {
-	case *CounterVec:
-		return c.family
-	case *GaugeVec:
-		return c.family
-	case *HistogramVec:
-		return c.family
-	case *counter:
-		return c.familyIfAlone()
-	case *gauge:
-		return c.familyIfAlone()
-	case *classicHistogram:
-		return c.familyIfAlone()
-	case *nativeHistogram:
-		return c.familyIfAlone()
-	}
-	return nil
+// A heading is what a page says of a family. A Desc has the same, and does not show it.
+type heading struct {
+	fullName, help, unit string
+	kind                 dto.MetricType
 }
 
-// familyIfAlone returns nil for a vector's child, which can be registered without its siblings.
-func (s *series[M]) familyIfAlone() exposable { return s.entry.Value.naming.lone }
-
-// heading returns nil if the family has a name that needs escaping.
-func (f *family[M]) heading() *page.Family {
-	// Only a registry can read a Desc, and which of its fields reach the page depends on the
-	// client's version. So a registry gathers one empty metric.
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(emptyMetric[M]{f.desc})
-	message := must(registry.Gather())[0]
-	if !page.IsPlainMetricName(message.GetName()) {
-		return nil
-	}
-	var labels []page.Label
-	for index, pair := range f.layout.All {
-		if !page.IsPlainName(pair.GetName()) {
-			return nil
+// headingOf takes the options of any kind of vector, whose fields have the same names.
+func headingOf(opts any, kind dto.MetricType) heading {
+	text := func(name string) string {
+		field := reflect.ValueOf(opts).FieldByName(name)
+		if !field.IsValid() { // only newer clients have a unit
+			return ""
 		}
-		labels = append(labels, page.Label{Name: pair.GetName(), Value: pair.GetValue(), Index: index})
+		return field.String()
 	}
-	return page.NewFamily(message, labels)
+	return heading{prometheus.BuildFQName(text("Namespace"), text("Subsystem"), text("Name")), text("Help"), text("Unit"), kind}
 }
 
-// An emptyMetric is of the kind that M stands for.
-type emptyMetric[M any] struct{ desc *prometheus.Desc }
-
-func (m emptyMetric[M]) Desc() *prometheus.Desc              { return m.desc }
-func (m emptyMetric[M]) Describe(ch chan<- *prometheus.Desc) { ch <- m.desc }
-func (m emptyMetric[M]) Collect(ch chan<- prometheus.Metric) { ch <- m }
-
-func (m emptyMetric[M]) Write(out *dto.Metric) error {
-	switch any((*M)(nil)).(type) {
-	case *prometheus.Counter:
-		out.Counter = new(dto.Counter)
-	case *prometheus.Gauge:
-		out.Gauge = new(dto.Gauge)
-	default:
-		out.Histogram = new(dto.Histogram)
-	}
-	return nil
-}
-
-func (f *family[M]) isWritable() bool { return !f.needsClient.Load() }
+func (h *heading) name() string { return h.fullName }
 
 func (f *family[M]) size() int { return f.series.Len() }
 
-// An exposition is the writing of one page, with the memory that its series share.
+func (f *family[M]) isWritable() bool {
+	for _, pair := range f.labels.layout.All {
+		if !page.IsPlainName(pair.GetName()) {
+			return false
+		}
+	}
+	return page.IsPlainMetricName(f.fullName) && !f.labels.needsClient.Load()
+}
+
+// An exposition is the writing of one page, with the memory that its families share.
 type exposition struct {
 	page.Encoder
+	heading dto.MetricFamily
+	labels  []page.Label
 	values  []string
 	reading reading
 }
 
 // expose writes the family, unless it has no series. It holds no lock while the page is written.
-func (f *family[M]) expose(to *exposition, heading *page.Family) {
+func (f *family[M]) expose(to *exposition) error {
 	all := f.sorted()
-	if !f.isWritable() { // that has changed during this scrape, and the next will leave it to the client
+	if f.labels.needsClient.Load() { // that has changed during this scrape, and the next will leave it to the client
 		all = slices.DeleteFunc(slices.Clone(all), needsClient)
 	}
 	if len(all) == 0 {
-		return
+		return nil
 	}
-	to.Begin(heading)
+	to.begin(&f.heading, f.labels)
 	for i := 0; i < len(all) && to.Err() == nil; i++ {
 		to.values = appendValues(to.values[:0], all[i].Key)
 		to.series(all[i].Value.metric)
 	}
-	to.End()
+	return to.End()
 }
 
 func needsClient[M any](e *entry[M]) bool {
 	_, isClients := any(e.Value.metric).(*clientsHistogram)
 	return isClients || slices.ContainsFunc(appendValues(nil, e.Key), invalid)
+}
+
+func (to *exposition) begin(h *heading, labels *labelling) {
+	to.heading = dto.MetricFamily{Name: &h.fullName, Help: &h.help, Type: &h.kind}
+	if h.unit != "" {
+		to.heading.Unit = &h.unit
+	}
+	to.labels = to.labels[:0]
+	for index, pair := range labels.layout.All {
+		to.labels = append(to.labels, page.Label{Name: pair.GetName(), Value: pair.GetValue(), Index: index})
+	}
+	to.Begin(&to.heading, to.labels)
 }
 
 func (to *exposition) series(metric any) {

@@ -12,8 +12,7 @@ import (
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 )
 
-// A family holds the series of one vector, and of all its curried forms. A metric with no
-// labels is a family of one.
+// A family holds the series of one vector, and of all its curried forms.
 type family[M any] struct {
 	series index.Index[string, member[M]] // by key
 
@@ -22,16 +21,14 @@ type family[M any] struct {
 	sweeping sync.RWMutex
 
 	*naming
-	newSeries func(f *family[M], key []byte) *index.Entry[string, member[M]]
+	heading
+	newSeries func(n *naming, key []byte) *index.Entry[string, member[M]]
+	root      *vector[M] // the vector that is not curried
 
-	// client is one of the client's vectors, with the same labels. It words every error. It is
-	// empty, unless promhttp uses it: see standIn.
-	client      *prometheus.MetricVec
+	// client is one of the client's vectors, with the same labels. It words every error, and is made
+	// for the first. It is empty, unless promhttp uses it: see standIn.
+	client      lazy[prometheus.MetricVec]
 	hasStandIns atomic.Bool
-
-	// needsClient says that only the client can put the family on a page: it has odd bounds, or
-	// has had invalid UTF-8 in a curried value, which is an error only in a scrape.
-	needsClient atomic.Bool
 
 	order order[M]
 }
@@ -40,9 +37,17 @@ type family[M any] struct {
 // does not keep the others alive.
 type naming struct {
 	desc   *prometheus.Desc
+	labels *labelling // nil for a metric that has no vector
+}
+
+// A labelling is the variable labels of a family.
+type labelling struct {
 	names  []string
 	layout encode.Layout
-	lone   exposable // the family, if it has no vector that a user could add to or delete from
+
+	// needsClient says that only the client can put the family on a page: it has odd bounds, or
+	// has had invalid UTF-8 in a curried value, which is an error only in a scrape.
+	needsClient atomic.Bool
 }
 
 // An order keeps a family's series sorted between scrapes. The registry sorts them too, which
@@ -56,14 +61,9 @@ type order[M any] struct {
 	version uint64                            // the index's, before sorted was brought up to date
 }
 
-func newFamily[M any](like prometheus.Collector, names []string, newSeries func(*family[M], []byte) *entry[M]) *family[M] {
-	desc := encode.DescOf(like)
-	return &family[M]{naming: &naming{desc: desc, names: slices.Clone(names), layout: encode.NewLayout(desc, names)}, newSeries: newSeries}
-}
-
 // insert returns the series with the given key, which it makes unless another goroutine has.
 func (f *family[M]) insert(hash uint64, key []byte) *entry[M] {
-	fresh := f.newSeries(f, key)
+	fresh := f.newSeries(f.naming, key)
 	f.sweeping.RLock()
 	defer f.sweeping.RUnlock()
 	return f.series.Put(hash, fresh)
@@ -98,7 +98,7 @@ func (f *family[M]) unlink(hash uint64, key string) (found bool) {
 		return false
 	}
 	if f.hasStandIns.Load() {
-		f.client.DeleteLabelValues(appendValues(nil, e.Key)...)
+		f.client.Load().DeleteLabelValues(appendValues(nil, e.Key)...)
 	}
 	f.order.removed.Add(1)
 	return true
@@ -124,6 +124,12 @@ func (f *family[M]) sorted() []*entry[M] {
 		o.update(fresh)
 	}
 	return o.sorted
+}
+
+func (f *family[M]) collect(ch chan<- prometheus.Metric) {
+	for _, e := range f.sorted() {
+		ch <- any(e.Value.metric).(prometheus.Metric)
+	}
 }
 
 // prune drops the removed series once they are a quarter of the list, since a scrape may never come.
@@ -161,7 +167,7 @@ func (o *order[M]) update(fresh []*entry[M]) {
 
 // compareSeries orders by label values, taken in the order of the labels' names.
 func compareSeries[M any](a, b *entry[M]) int {
-	for _, i := range a.Value.naming.layout.ByName() {
+	for _, i := range a.Value.naming.labels.layout.ByName() {
 		if order := strings.Compare(valueAt(a.Key, i), valueAt(b.Key, i)); order != 0 {
 			return order
 		}

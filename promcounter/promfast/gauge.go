@@ -9,15 +9,14 @@ import (
 	dto "github.com/prometheus/client_model/go"
 )
 
-// NewGauge is prometheus.NewGauge. A gauge is one shared word, as the client's is, so its writes
-// are no faster. It gains from a faster lookup and a faster scrape.
-func NewGauge(opts prometheus.GaugeOpts) prometheus.Gauge { return only(newGaugeVector(opts, nil)) }
+// NewGauge is prometheus.NewGauge. Unlike promauto's, it does not register the gauge.
+func NewGauge(opts prometheus.GaugeOpts) prometheus.Gauge {
+	return newGauge(&naming{desc: prometheus.NewGauge(opts).Desc()}, nil).Value.metric
+}
 
-func newGaugeVector(opts prometheus.GaugeOpts, names []string) vector[prometheus.Gauge] {
-	return newVector(prometheus.NewGaugeVec(opts, names), names, func(f *family[prometheus.Gauge], key []byte) *entry[prometheus.Gauge] {
-		g, ownKey := withKey[gauge](key)
-		return g.init(f, ownKey, g)
-	})
+func newGauge(n *naming, key []byte) *entry[prometheus.Gauge] {
+	g, ownKey := withKey[gauge](key)
+	return g.init(n, ownKey, g)
 }
 
 type gauge struct {
@@ -43,8 +42,12 @@ func (g *gauge) Add(v float64) {
 func (g *gauge) read() float64 { return math.Float64frombits(g.bits.Load()) }
 
 func (g *gauge) Write(out *dto.Metric) error {
-	value := g.read()
-	out.Label = g.written().labels
-	out.Gauge = &dto.Gauge{Value: &value}
+	own := &struct { // one allocation for all that the message needs
+		message dto.Gauge
+		value   float64
+	}{value: g.read()}
+	own.message.Value = &own.value
+	out.Label = g.labelPairs()
+	out.Gauge = &own.message
 	return nil
 }

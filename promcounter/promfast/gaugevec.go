@@ -1,15 +1,21 @@
 package promfast
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+)
 
 // A GaugeVec is a prometheus.GaugeVec whose lookups take no lock. Beside the methods
 // here, it has the client's Delete, DeleteLabelValues, DeletePartialMatch and Reset, and
 // is a prometheus.Collector. Make one with [NewGaugeVec].
 type GaugeVec struct{ vector[prometheus.Gauge] }
 
-// NewGaugeVec is prometheus.NewGaugeVec.
+// NewGaugeVec is prometheus.NewGaugeVec. Unlike promauto's, it does not register the vector.
 func NewGaugeVec(opts prometheus.GaugeOpts, labelNames []string) *GaugeVec {
-	return &GaugeVec{newGaugeVector(opts, labelNames)}
+	like := prometheus.NewGaugeVec(opts, labelNames)
+	v := new(GaugeVec)
+	v.init(like, headingOf(opts, dto.MetricType_GAUGE), labelNames, newGauge)
+	return v
 }
 
 // GetMetricWithLabelValues returns the gauge with the given label values, which it
@@ -33,11 +39,12 @@ func (v *GaugeVec) With(labels prometheus.Labels) prometheus.Gauge {
 
 // CurryWith returns a vector of the same series in which the given labels are filled in.
 func (v *GaugeVec) CurryWith(labels prometheus.Labels) (*GaugeVec, error) {
-	curried, err := v.curryWith(labels)
+	curried := new(GaugeVec)
+	err := v.curryInto(&curried.vector, labels)
 	if err != nil {
 		return nil, err
 	}
-	return &GaugeVec{curried}, nil
+	return curried, nil
 }
 
 // MustCurryWith is CurryWith, but panics with the error.

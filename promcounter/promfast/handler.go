@@ -1,33 +1,48 @@
 package promfast
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/atomiccounter/atomiccounter/promcounter/internal/page"
 )
 
-// HandlerFor is promhttp.HandlerFor. If g is a [Registry], it writes this package's series
-// straight to the response, in the text, OpenMetrics and protobuf formats, plain or with gzip.
-// Each family is what promhttp would serve, but they come in another order.
+// Handler is promhttp.Handler, with the page of [HandlerFor]. It serves the default registry.
+func Handler() http.Handler {
+	return promhttp.InstrumentMetricHandler(prometheus.DefaultRegisterer, HandlerFor(prometheus.DefaultGatherer, promhttp.HandlerOpts{}))
+}
+
+// HandlerFor is promhttp.HandlerFor, for any gatherer. It serves the same page, and is faster at
+// writing and compressing it. If g is a [Registry], it also builds no messages for the series of
+// this package's vectors.
 func HandlerFor(g prometheus.Gatherer, opts promhttp.HandlerOpts) http.Handler {
-	registry, ok := g.(*Registry)
-	if !ok || sharesGathers(opts) {
-		return promhttp.HandlerFor(g, opts)
+	if r, ok := g.(*Registry); ok {
+		r.made()
 	}
-	h := &handler{registry: registry.mustBeMade(), opts: opts, negotiator: newNegotiator(opts)}
+	h := &handler{gatherer: g, opts: opts, negotiator: newNegotiator(opts)}
 	if opts.MaxRequestsInFlight > 0 {
 		h.inFlight = make(chan struct{}, opts.MaxRequestsInFlight)
 	}
+	coalesce := reflect.ValueOf(opts).FieldByName("CoalesceGather") // only newer clients have it
+	h.coalesces = coalesce.IsValid() && coalesce.Bool()
 
-	h.opts.MaxRequestsInFlight = 0 // the limit and the timeout go around promhttp's handlers
-	h.opts.Timeout = 0
-	h.complete = promhttp.HandlerFor(registry, h.opts)
-	h.spare.Store(newSplice(registry, h.opts))
+	inner := opts
+	inner.MaxRequestsInFlight = 0 // the limit and the timeout go around both kinds of page
+	inner.Timeout = 0
+	if opts.Registry != nil {
+		h.errors.Registerer = opts.Registry
+		inner.Registry = &h.errors
+	}
+	h.promhttp = promhttp.HandlerFor(g, inner)
 
 	if opts.Timeout > 0 {
 		return http.TimeoutHandler(h, opts.Timeout, fmt.Sprintf("Exceeded configured timeout of %v.\n", opts.Timeout))
@@ -35,57 +50,146 @@ func HandlerFor(g prometheus.Gatherer, opts promhttp.HandlerOpts) http.Handler {
 	return h
 }
 
-// sharesGathers reports whether newer clients' CoalesceGather is set. Scrapes then share one
-// collection's messages, which we never build.
-func sharesGathers(opts promhttp.HandlerOpts) bool {
-	field := reflect.ValueOf(opts).FieldByName("CoalesceGather")
-	return field.IsValid() && field.Bool()
-}
-
-// A handler has promhttp serve the families that are not ours, into a [splice] that adds ours.
-// So promhttp still gathers, and still handles and counts every error.
 type handler struct {
-	registry   *Registry
+	gatherer   prometheus.Gatherer
 	opts       promhttp.HandlerOpts
-	negotiator *negotiator
+	negotiator negotiator
+	promhttp   http.Handler // for a format or a compression that we do not write
+	errors     errorCounter
 	inFlight   chan struct{} // nil for no limit
 
-	complete http.Handler // promhttp's, for a request that we cannot answer ourselves
+	coalesces bool
+	gathering atomic.Pointer[sharedGather] // for scrapes that coalesce; nil unless one is gathering
+}
 
-	// A splice's compressor takes most of a megabyte. A sync.Pool would lose it between two scrapes.
-	spare atomic.Pointer[splice]
+// An errorCounter is promhttp's counter of errors, which we learn when promhttp registers it.
+type errorCounter struct {
+	prometheus.Registerer
+	byCause *prometheus.CounterVec // nil if the user wants none
+}
+
+func (e *errorCounter) Register(c prometheus.Collector) error {
+	err := e.Registerer.Register(c)
+	var already prometheus.AlreadyRegisteredError
+	if errors.As(err, &already) {
+		c = already.ExistingCollector
+	}
+	e.byCause, _ = c.(*prometheus.CounterVec)
+	return err
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if start := h.opts.ProcessStartTime; !start.IsZero() {
+		w.Header().Set("Process-Start-Time-Unix", strconv.FormatInt(start.Unix(), 10))
+	}
 	if h.inFlight != nil {
 		select {
 		case h.inFlight <- struct{}{}:
 			defer func() { <-h.inFlight }()
 		default:
-			h.refuse(w)
+			message := fmt.Sprintf("Limit of concurrent requests reached (%d), try again later.", cap(h.inFlight))
+			http.Error(w, message, http.StatusServiceUnavailable)
 			return
 		}
 	}
-	terms := h.negotiator.termsFor(r)
-	filtered := r.URL != nil && r.URL.Query().Has("name[]")
-	if !terms.supported || filtered {
-		h.complete.ServeHTTP(w, r)
+	t := h.negotiator.termsFor(r)
+	if !t.supported {
+		h.promhttp.ServeHTTP(w, r)
 		return
 	}
 
-	s := h.spare.Swap(nil)
-	if s == nil {
-		s = newSplice(h.registry, h.opts)
+	gathered := h.gather()
+	if err := gathered.errs.MaybeUnwrap(); err != nil {
+		goesOn := h.report("gathering", "error gathering metrics:", err)
+		if !goesOn || gathered.isEmpty() {
+			w.Header().Del("Content-Encoding")
+			http.Error(w, "An error has occurred while serving metrics:\n\n"+err.Error(), http.StatusInternalServerError)
+			return
+		}
 	}
-	s.serve(w, r, terms)
-	h.spare.Store(s)
+
+	t.setHeader(w.Header())
+	var body io.Writer = w
+	if t.gzip {
+		compressor := page.NewCompressor(w)
+		defer compressor.Close()
+		body = compressor
+	}
+	encoder := page.NewEncoder(body, t.format, h.opts.EnableOpenMetricsTextCreatedSamples)
+	defer encoder.Release()
+	h.write(encoder, gathered, wantedNames(r))
 }
 
-// refuse answers as promhttp does when it is past its limit.
-func (h *handler) refuse(w http.ResponseWriter) {
-	if start := h.opts.ProcessStartTime; !start.IsZero() {
-		w.Header().Set("Process-Start-Time-Unix", strconv.FormatInt(start.Unix(), 10))
+func (h *handler) gather() *harvest {
+	if !h.coalesces {
+		return harvestOf(h.gatherer)
 	}
-	message := fmt.Sprintf("Limit of concurrent requests reached (%d), try again later.", cap(h.inFlight))
-	http.Error(w, message, http.StatusServiceUnavailable)
+	own := &sharedGather{done: make(chan struct{})}
+	for {
+		leads := h.gathering.CompareAndSwap(nil, own)
+		if leads {
+			break
+		}
+		if shared := h.gathering.Load(); shared != nil {
+			<-shared.done
+			return shared.harvest
+		}
+	}
+	defer close(own.done)
+	defer h.gathering.Store(nil)
+	own.harvest = &harvest{errs: prometheus.MultiError{errors.New("coalesced gather panicked")}} // unless it returns
+	own.harvest = harvestOf(h.gatherer)
+	return own.harvest
+}
+
+// A sharedGather is one that other scrapes may wait for.
+type sharedGather struct {
+	done    chan struct{}
+	harvest *harvest
+}
+
+// write merges both lists of families by name. It leaves out those that are not among names, if there are any.
+func (h *handler) write(encoder page.Encoder, gathered *harvest, names []string) {
+	const encodingFailed = "error encoding and sending metric family:"
+	isWanted := func(name string) bool {
+		_, found := slices.BinarySearch(names, name)
+		return found || len(names) == 0
+	}
+	to := exposition{Encoder: encoder}
+	messages, own := gathered.messages, gathered.own
+	for len(messages)+len(own) > 0 {
+		var err error
+		if len(own) == 0 || len(messages) > 0 && messages[0].GetName() < own[0].name() {
+			if isWanted(messages[0].GetName()) {
+				err = to.Message(messages[0])
+			}
+			messages = messages[1:]
+		} else {
+			if isWanted(own[0].name()) {
+				err = own[0].expose(&to)
+			}
+			own = own[1:]
+		}
+		if err != nil && !h.report("encoding", encodingFailed, err) {
+			return
+		}
+	}
+	err := to.Finish()
+	if err != nil {
+		h.report("encoding", encodingFailed, err)
+	}
+}
+
+// report logs and counts an error as promhttp does, and returns whether the scrape may go on.
+func (h *handler) report(cause, message string, err error) (goesOn bool) {
+	if h.opts.ErrorLog != nil {
+		h.opts.ErrorLog.Println(message, err)
+	}
+	if h.errors.byCause != nil {
+		h.errors.byCause.WithLabelValues(cause).Inc()
+	}
+	if h.opts.ErrorHandling == promhttp.PanicOnError {
+		panic(err)
+	}
+	return h.opts.ErrorHandling != promhttp.HTTPErrorOnError
 }

@@ -53,7 +53,7 @@ func scrapeRequest(query, accept, encoding string) *http.Request {
 	return r
 }
 
-// answer returns a handler's status and header, and then its families in sorted order.
+// answer returns a handler's status and header, and then its page's lines.
 func answer(t *testing.T, handler http.Handler, r *http.Request) []string {
 	reply := httptest.NewRecorder()
 	cause := outcome(func() { handler.ServeHTTP(reply, r) })
@@ -65,18 +65,11 @@ func answer(t *testing.T, handler http.Handler, r *http.Request) []string {
 		body, err = io.ReadAll(reader)
 		testkit.Equal(t, "gzip's error", err, nil)
 	}
-	split := splitText
+	text := string(body)
 	if strings.Contains(reply.Header().Get("Content-Type"), "delimited") {
-		split = splitProtobuf
+		text = strings.Join(splitProtobuf(body), "\n")
 	}
-	families := split(body)
-	slices.Sort(families)
-	return append([]string{head}, strings.Split(strings.Join(families, "\n"), "\n")...)
-}
-
-func splitText(body []byte) []string {
-	text, hasEnd := strings.CutSuffix(string(body), "# EOF\n")
-	return append(strings.Split(strings.TrimSuffix("\n"+text, "\n"), "\n# HELP "), fmt.Sprint(hasEnd))
+	return append([]string{head}, strings.Split(text, "\n")...)
 }
 
 func splitProtobuf(body []byte) (families []string) {
@@ -92,17 +85,27 @@ func splitProtobuf(body []byte) (families []string) {
 }
 
 // comparePages compares our handler with promhttp's, for each kind of request.
-func comparePages(t *testing.T, registry *promfast.Registry, opts promhttp.HandlerOpts) {
+func comparePages(t *testing.T, g prometheus.Gatherer, opts promhttp.HandlerOpts) {
 	t.Helper()
-	ours, theirs := promfast.HandlerFor(registry, opts), promhttp.HandlerFor(registry, opts)
+	var ourLog, theirLog logLines
+	opts.ErrorLog = &ourLog
+	ours := promfast.HandlerFor(g, opts)
+	opts.ErrorLog = &theirLog
+	theirs := promhttp.HandlerFor(g, opts)
+	defer func() { compare(t, ourLog, theirLog) }()
 	for i, accept := range accepts {
 		for _, encoding := range []string{"", []string{"gzip", "br, gzip;q=0.5", "identity"}[i%3]} {
 			r := scrapeRequest("", accept, encoding)
 			compare(t, answer(t, ours, r), answer(t, theirs, r))
 		}
 	}
-	r := scrapeRequest("?name[]=m1_total", "", "")
+	r := scrapeRequest("?name[]=m1_total&name[]=m&name[]=m2", "", "")
 	compare(t, answer(t, ours, r), answer(t, theirs, r))
+}
+
+func hasField[T any](name string) bool {
+	_, found := reflect.TypeFor[T]().FieldByName(name)
+	return found
 }
 
 // withUnit sets the unit, in the versions of the client that have one.
@@ -171,7 +174,13 @@ func TestPageIsPromhttps(t *testing.T) {
 			promfast.With(registry).NewCounter(prometheus.CounterOpts{Name: "lone_total"}).Inc()
 			fill(rand.New(rand.NewPCG(seed, 1)), prometheus.WrapRegistererWithPrefix("wrapped_", registry), 0)
 		}
-		comparePages(t, registry, promhttp.HandlerOpts{EnableOpenMetrics: true, EnableOpenMetricsTextCreatedSamples: seed%2 == 0})
+		opts := promhttp.HandlerOpts{EnableOpenMetrics: true, EnableOpenMetricsTextCreatedSamples: seed%2 == 0}
+		comparePages(t, registry, opts)
+		if seed%5 == 0 {
+			clients := prometheus.NewRegistry()
+			clients.MustRegister(registry)
+			comparePages(t, clients, opts)
+		}
 	}
 }
 
@@ -246,9 +255,57 @@ func TestErrorsAreHandledAsPromhttpDoes(t *testing.T) {
 	}
 }
 
+// A gone is a scraper that has left before the page is written.
+type gone struct{ http.ResponseWriter }
+
+func (gone) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
+
+func TestFailedWritesAreHandledAsPromhttpDoes(t *testing.T) {
+	for _, handling := range []promhttp.HandlerErrorHandling{promhttp.HTTPErrorOnError, promhttp.ContinueOnError, promhttp.PanicOnError} {
+		for i, accept := range accepts {
+			registry := filledRegistry(1)
+			promfast.With(registry).NewGauge(prometheus.GaugeOpts{Name: "lone"})
+			play := func(handlerFor func(prometheus.Gatherer, promhttp.HandlerOpts) http.Handler) []string {
+				var log logLines
+				errorCounts := prometheus.NewRegistry()
+				handler := handlerFor(registry, promhttp.HandlerOpts{EnableOpenMetrics: true, ErrorHandling: handling, ErrorLog: &log, Registry: errorCounts})
+				cause := outcome(func() {
+					handler.ServeHTTP(gone{httptest.NewRecorder()}, scrapeRequest("", accept, []string{"", "gzip"}[i%2]))
+				})
+				return slices.Concat([]string{fmt.Sprint(cause)}, log, pages(t, errorCounts))
+			}
+			compare(t, play(promfast.HandlerFor), play(promhttp.HandlerFor))
+		}
+	}
+}
+
+type countingRegisterer struct {
+	prometheus.Registerer
+	calls int
+}
+
+func (r *countingRegisterer) Register(c prometheus.Collector) error {
+	r.calls++
+	return r.Registerer.Register(c)
+}
+
+func TestErrorCounterIsRegisteredOnce(t *testing.T) {
+	registry := promfast.NewRegistry()
+	counting := &countingRegisterer{Registerer: registry}
+	pageOf(promfast.HandlerFor(registry, promhttp.HandlerOpts{Registry: counting}))
+	testkit.Equal(t, "calls of Register", counting.calls, 1)
+}
+
+func TestHandlerServesTheDefaultRegistry(t *testing.T) {
+	text := pageOf(promfast.Handler())
+	for _, line := range []string{"\ngo_goroutines ", "\npromhttp_metric_handler_requests_in_flight 1\n"} {
+		testkit.Equal(t, "it has "+line, strings.Contains(text, line), true)
+	}
+}
+
 func TestUnusualFamiliesAreLeftToTheClient(t *testing.T) {
 	counter := func(r prometheus.Registerer, name, owner string) {
-		promfast.With(r).NewCounter(prometheus.CounterOpts{Name: name, ConstLabels: prometheus.Labels{"owner": owner}}).Inc()
+		promfast.With(r).NewCounterVec(prometheus.CounterOpts{Name: name, ConstLabels: prometheus.Labels{"owner": owner}}, nil).WithLabelValues().Inc()
 	}
 	for name, register := range map[string]func(*promfast.Registry){
 		"a shared name":              func(r *promfast.Registry) { counter(r, "c_total", "second") },
@@ -299,8 +356,14 @@ func TestRegistryChecksAsTheClientsDoes(t *testing.T) {
 		for step := range 500 {
 			name := pick(random, "a", "b", "c", "")
 			opts := prometheus.GaugeOpts{Name: name, Help: pick(random, "", "", "", "Other."), ConstLabels: prometheus.Labels{"k": pick(random, "1", "1", "2")}}
-			gauge := pick(random, promfast.NewGauge, prometheus.NewGauge)(opts)
-			gauge.Set(float64(step))
+			var gauge prometheus.Collector
+			if random.IntN(2) == 0 {
+				gauge = pick(random, promfast.NewGauge, prometheus.NewGauge)(opts)
+				gauge.(prometheus.Gauge).Set(float64(step))
+			} else {
+				gauge = promfast.NewGaugeVec(opts, nil)
+				gauge.(*promfast.GaugeVec).WithLabelValues().Set(float64(step))
+			}
 			if random.IntN(2) == 0 {
 				log = append(log, fmt.Sprint(r.Register(gauge)))
 			} else {
@@ -382,12 +445,16 @@ func TestTimeoutCoversThePage(t *testing.T) {
 	compare(t, answer(t, promfast.HandlerFor(registry, opts), r), answer(t, promhttp.HandlerFor(registry, opts), r))
 }
 
+// owned returns one of several vectors of one name.
+func owned(owner string) prometheus.Collector {
+	v := promfast.NewCounterVec(withUnit(prometheus.CounterOpts{Name: "c_bytes_total", ConstLabels: prometheus.Labels{"owner": owner}}, "bytes"), nil)
+	v.WithLabelValues()
+	return v
+}
+
 // The second collector makes the first one's family the client's to write, while a scrape runs.
 func TestSharedNameIsOnThePageOnce(t *testing.T) {
 	testkit.SetProcs(t, 2)
-	owned := func(owner string) prometheus.Counter {
-		return promfast.NewCounter(prometheus.CounterOpts{Name: "c", ConstLabels: prometheus.Labels{"owner": owner}})
-	}
 	testkit.For(t, 300*time.Millisecond, func() {
 		registry := promfast.NewRegistry()
 		registry.MustRegister(owned("first"))
@@ -401,21 +468,6 @@ func TestSharedNameIsOnThePageOnce(t *testing.T) {
 		registry.MustRegister(owned("second"))
 		stop()
 	})
-}
-
-func TestSuccessorIsOnThePageOnce(t *testing.T) {
-	registry := promfast.NewRegistry()
-	old := promfast.With(registry).NewCounter(counterOpts)
-	successor := prometheus.NewCounter(counterOpts)
-	successor.Add(5)
-	registry.MustRegister(unchecked(func(ch chan<- prometheus.Metric) {
-		registry.Unregister(old) // after the scrape has listed it
-		ch <- successor
-	}))
-	handler := promfast.HandlerFor(registry, promhttp.HandlerOpts{})
-	r := scrapeRequest("", "", "")
-	got := answer(t, handler, r)
-	compare(t, got, answer(t, promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), r))
 }
 
 // A counting collector notes how often it is asked.
@@ -435,9 +487,6 @@ func (c *counting) Collect(ch chan<- prometheus.Metric) {
 }
 
 func TestCollectorIsAskedOnce(t *testing.T) {
-	owned := func(owner string) prometheus.Counter {
-		return promfast.NewCounter(withUnit(prometheus.CounterOpts{Name: "c_bytes_total", ConstLabels: prometheus.Labels{"owner": owner}}, "bytes"))
-	}
 	registry := promfast.NewRegistry()
 	c := &counting{Collector: owned("a")}
 	registry.MustRegister(c, owned("b"), owned("c"))

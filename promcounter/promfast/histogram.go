@@ -16,30 +16,31 @@ import (
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 )
 
-// NewHistogram is prometheus.NewHistogram. The result is also a prometheus.ExemplarObserver.
+// NewHistogram is prometheus.NewHistogram. Unlike promauto's, it does not register the histogram.
+// The result is also a prometheus.ExemplarObserver.
 func NewHistogram(opts prometheus.HistogramOpts) prometheus.Histogram {
-	return only(newHistogramVector(opts, nil)).(prometheus.Histogram)
+	opts.Buckets = slices.Clone(opts.Buckets)
+	like := prometheus.NewHistogram(opts)
+	return newShape(opts, like).newSeries(&naming{desc: like.Desc()}, nil).Value.metric.(prometheus.Histogram)
 }
 
-func newHistogramVector(opts prometheus.HistogramOpts, names []string) vector[prometheus.Observer] {
-	opts.Buckets = slices.Clone(opts.Buckets)
-	like := prometheus.NewHistogramVec(opts, names)
-	blanks := make([]string, len(names))
-
-	// The client panics for bad options when it makes a series, and not before. So does this.
+// histogramMaker returns the function that makes a vector's series. The client panics for bad
+// options when it makes a series, and not before. So does this.
+func histogramMaker(like *prometheus.HistogramVec, opts prometheus.HistogramOpts, labels int) func(*naming, []byte) *entry[prometheus.Observer] {
 	shapeOnce := sync.OnceValue(func() *shape {
-		return newShape(opts, encode.Written(like.WithLabelValues(blanks...).(prometheus.Metric)).Histogram)
+		return newShape(opts, like.WithLabelValues(make([]string, labels)...).(prometheus.Metric))
 	})
-	return newVector(like, names, func(f *family[prometheus.Observer], key []byte) *entry[prometheus.Observer] {
-		s := shapeOnce()
-		switch {
-		case s.locator == nil:
-			return newClientsHistogram(f, key, s)
-		case s.isNative:
-			return newNativeHistogram(f, key, s)
-		}
-		return newClassicHistogram(f, key, s)
-	})
+	return func(n *naming, key []byte) *entry[prometheus.Observer] { return shapeOnce().newSeries(n, key) }
+}
+
+func (s *shape) newSeries(n *naming, key []byte) *entry[prometheus.Observer] {
+	switch {
+	case s.locator == nil:
+		return newClientsHistogram(n, key, s)
+	case s.isNative:
+		return newNativeHistogram(n, key, s)
+	}
+	return newClassicHistogram(n, key, s)
 }
 
 // A shape is what the client makes of a histogram's options.
@@ -55,7 +56,8 @@ type shape struct {
 	exemplarTTL   time.Duration
 }
 
-func newShape(opts prometheus.HistogramOpts, empty *dto.Histogram) *shape {
+func newShape(opts prometheus.HistogramOpts, like prometheus.Metric) *shape {
+	empty := encode.Written(like).Histogram
 	opts.ConstLabels = nil // the caller may change its map, and the family has the labels
 	s := &shape{opts: opts, isNative: empty.Schema != nil, schema: int(empty.GetSchema()), zeroThreshold: empty.GetZeroThreshold()}
 	for _, bucket := range empty.Bucket {
@@ -63,6 +65,8 @@ func newShape(opts prometheus.HistogramOpts, empty *dto.Histogram) *shape {
 	}
 	if _, err := buckets.FiniteBounds(append(slices.Clip(s.bounds), math.Inf(1))); err == nil {
 		s.locator = buckets.NewLocator(s.bounds)
+		s.bounds = s.locator.Bounds() // so that only one copy is kept
+		s.opts.Buckets = nil
 	}
 
 	// These defaults are in the client's documentation. A time to live of -1 turns its exemplars off too.
@@ -154,11 +158,11 @@ type classicHistogram struct {
 	counts tally.Histogram
 }
 
-func newClassicHistogram(f *family[prometheus.Observer], key []byte, s *shape) *entry[prometheus.Observer] {
+func newClassicHistogram(n *naming, key []byte, s *shape) *entry[prometheus.Observer] {
 	h, ownKey := withKey[classicHistogram](key)
 	h.shape = s
 	h.counts.Init(s.locator)
-	return h.init(f, ownKey, h)
+	return h.init(n, ownKey, h)
 }
 
 func (h *classicHistogram) Observe(v float64) { h.counts.Observe(v, v, 1) }
@@ -185,11 +189,13 @@ type clientsHistogram struct {
 	counts prometheus.Histogram
 }
 
-func newClientsHistogram(f *family[prometheus.Observer], key []byte, s *shape) *entry[prometheus.Observer] {
+func newClientsHistogram(n *naming, key []byte, s *shape) *entry[prometheus.Observer] {
 	h, ownKey := withKey[clientsHistogram](key)
 	h.counts = prometheus.NewHistogram(s.opts)
-	f.needsClient.Store(true)
-	return h.init(f, ownKey, h)
+	if n.labels != nil {
+		n.labels.needsClient.Store(true)
+	}
+	return h.init(n, ownKey, h)
 }
 
 func (h *clientsHistogram) Observe(v float64) { h.counts.Observe(v) }
@@ -200,6 +206,6 @@ func (h *clientsHistogram) ObserveWithExemplar(v float64, labels prometheus.Labe
 
 func (h *clientsHistogram) Write(out *dto.Metric) error {
 	err := h.counts.Write(out)
-	out.Label = h.written().labels
+	out.Label = h.labelPairs()
 	return err
 }

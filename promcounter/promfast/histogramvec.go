@@ -1,15 +1,24 @@
 package promfast
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+)
 
 // A HistogramVec is a prometheus.HistogramVec whose lookups take no lock, and a
 // prometheus.ObserverVec. Beside the methods here, it has the client's Delete,
 // DeleteLabelValues, DeletePartialMatch and Reset. Make one with [NewHistogramVec].
 type HistogramVec struct{ vector[prometheus.Observer] }
 
-// NewHistogramVec is prometheus.NewHistogramVec.
+// NewHistogramVec is prometheus.NewHistogramVec. Unlike promauto's, it does not register the vector.
 func NewHistogramVec(opts prometheus.HistogramOpts, labelNames []string) *HistogramVec {
-	return &HistogramVec{newHistogramVector(opts, labelNames)}
+	opts.Buckets = slices.Clone(opts.Buckets)
+	like := prometheus.NewHistogramVec(opts, labelNames)
+	v := new(HistogramVec)
+	v.init(like, headingOf(opts, dto.MetricType_HISTOGRAM), labelNames, histogramMaker(like, opts, len(labelNames)))
+	return v
 }
 
 // GetMetricWithLabelValues returns the histogram with the given label values, which it
@@ -36,11 +45,12 @@ func (v *HistogramVec) With(labels prometheus.Labels) prometheus.Observer {
 // CurryWith returns a *HistogramVec of the same series in which the given labels are
 // filled in.
 func (v *HistogramVec) CurryWith(labels prometheus.Labels) (prometheus.ObserverVec, error) {
-	curried, err := v.curryWith(labels)
+	curried := new(HistogramVec)
+	err := v.curryInto(&curried.vector, labels)
 	if err != nil {
 		return nil, err
 	}
-	return &HistogramVec{curried}, nil
+	return curried, nil
 }
 
 // MustCurryWith is CurryWith, but panics with the error.

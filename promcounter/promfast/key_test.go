@@ -32,7 +32,7 @@ func TestKeyHasOnlyItsOwnValues(t *testing.T) {
 
 func TestSeriesWithOneHashStayApart(t *testing.T) {
 	v := NewCounterVec(prometheus.CounterOpts{Name: "c"}, []string{"k"})
-	squatter := v.family.insert(v.plan.HashStrings([]string{"b"}), appendKey(nil, "a"))
+	squatter := v.family.insert(v.planned().HashStrings([]string{"b"}), appendKey(nil, "a"))
 	found := v.WithLabelValues("b")
 	testkit.Equal(t, "the lookup found the other series", found == squatter.Value.metric, false)
 	testkit.Equal(t, "the next lookup", v.WithLabelValues("b"), found)

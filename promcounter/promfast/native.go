@@ -33,7 +33,7 @@ type nativeHistogram struct {
 	resetIsScheduled bool
 }
 
-func newNativeHistogram(f *family[prometheus.Observer], key []byte, s *shape) *entry[prometheus.Observer] {
+func newNativeHistogram(n *naming, key []byte, s *shape) *entry[prometheus.Observer] {
 	h, ownKey := withKey[nativeHistogram](key)
 	h.shape = s
 	classicBuckets := 0
@@ -44,7 +44,7 @@ func newNativeHistogram(f *family[prometheus.Observer], key []byte, s *shape) *e
 	if s.schema < 0 {
 		h.counts.Coarsen(s.firstGrain())
 	}
-	e := h.init(f, ownKey, h)
+	e := h.init(n, ownKey, h)
 	h.zeroThreshold = s.zeroThreshold
 	h.lastReset = time.Now()
 	e.Value.created = h.lastReset.UnixNano()

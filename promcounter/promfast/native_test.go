@@ -56,6 +56,7 @@ func TestScrapesSeeWholeObservations(t *testing.T) {
 		testkit.Equal(t, "the zero bucket", got.GetZeroCount(), got.GetSampleCount())
 		testkit.Equal(t, "the classic bucket", got.Bucket[0].GetCumulativeCount(), got.GetSampleCount())
 	})()
+	testkit.Heat(h, func() { h.Observe(tiny) })
 	testkit.Churn(t, 4, 200_000, func(int, int) { h.Observe(tiny) })
 }
 
@@ -79,10 +80,11 @@ func TestRemediesBesideWritesKeepBothKindsInStep(t *testing.T) {
 			testkit.Equal(t, "the classic bucket", got.Bucket[0].GetCumulativeCount(), got.GetSampleCount())
 			testkit.Equal(t, "within the limit", inUse <= 20, true)
 		})
+		toHeat := uint64(testkit.Heat(h, func() { h.Observe(1) }))
 		testkit.Churn(t, 4, 200_000, func(_, round int) { h.Observe(1 + float64(round%(1+round/8))) })
 		stop()
 		if !resets {
-			testkit.Equal(t, "observations", countOf(h), 800_000)
+			testkit.Equal(t, "observations", countOf(h), toHeat+800_000)
 		}
 	}
 }

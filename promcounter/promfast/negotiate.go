@@ -1,17 +1,17 @@
 package promfast
 
 import (
-	"bytes"
-	"mime"
+	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/page"
 )
@@ -22,63 +22,83 @@ type terms struct {
 	format    page.Format
 	gzip      bool
 	header    http.Header // of the response
+}
 
-	placeholderSize int // in that format
+// setHeader sets a response's header as promhttp would.
+func (t terms) setHeader(header http.Header) {
+	for name, values := range t.header {
+		if name != "Vary" {
+			header.Del(name)
+		}
+		header[name] = append(header[name], values...)
+	}
 }
 
 // A negotiator learns the terms by having promhttp serve an empty page. So every option and
 // header has its usual effect, in any version of the client.
 type negotiator struct {
 	opts promhttp.HandlerOpts
-
-	mu    sync.Mutex
-	known map[[2]string]terms // by Accept and Accept-Encoding
+	id   string // the same for all negotiators with the same options
 }
+
+func newNegotiator(opts promhttp.HandlerOpts) negotiator {
+	opts.ErrorLog = nil
+	opts.Registry = nil
+	opts.MaxRequestsInFlight = 0
+	opts.Timeout = 0
+	opts.ProcessStartTime = time.Time{}
+	return negotiator{opts, fmt.Sprint(opts)}
+}
+
+type termsKey struct{ negotiator, accept, acceptEncoding string }
+
+// knownTerms is for the process, since some exporters make a handler for each request.
+var knownTerms = struct {
+	sync.Mutex
+	byKey map[termsKey]terms
+}{byKey: map[termsKey]terms{}}
 
 // A service has few kinds of scraper. These limits keep other callers from filling its memory.
 const (
-	maxKnownTerms = 16
+	maxKnownTerms = 64
 	longestHeader = 2048
 )
 
-func newNegotiator(opts promhttp.HandlerOpts) *negotiator {
-	opts.MaxRequestsInFlight = 0
-	opts.Timeout = 0
-	opts.Registry = nil
-	return &negotiator{opts: opts, known: map[[2]string]terms{}}
-}
-
 func (n *negotiator) termsFor(r *http.Request) terms {
-	key := [2]string{strings.Join(r.Header["Accept"], "\n"), strings.Join(r.Header["Accept-Encoding"], "\n")}
-	n.mu.Lock()
-	t, ok := n.known[key]
-	n.mu.Unlock()
+	key := termsKey{n.id, strings.Join(r.Header["Accept"], "\n"), strings.Join(r.Header["Accept-Encoding"], "\n")}
+	knownTerms.Lock()
+	t, ok := knownTerms.byKey[key]
+	knownTerms.Unlock()
 	if ok {
 		return t
 	}
 
 	t = n.ask(r)
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if len(n.known) >= maxKnownTerms {
-		clear(n.known)
+	knownTerms.Lock()
+	defer knownTerms.Unlock()
+	if len(knownTerms.byKey) >= maxKnownTerms {
+		clear(knownTerms.byKey)
 	}
-	if len(key[0])+len(key[1]) <= longestHeader {
-		n.known[key] = t
+	if len(key.accept)+len(key.acceptEncoding) <= longestHeader {
+		knownTerms.byKey[key] = t
 	}
 	return t
 }
 
-// A probe is the writer and the logger of an empty page.
+// A probe is the writer and the logger of a page that nobody reads.
 type probe struct {
-	header http.Header
-	logged bool
+	header        http.Header
+	wrote, logged bool
 }
 
-func (p *probe) Header() http.Header         { return p.header }
-func (p *probe) Write(b []byte) (int, error) { return len(b), nil }
-func (p *probe) WriteHeader(int)             {}
-func (p *probe) Println(...any)              { p.logged = true }
+func (p *probe) Header() http.Header { return p.header }
+func (p *probe) WriteHeader(int)     {}
+func (p *probe) Println(...any)      { p.logged = true }
+
+func (p *probe) Write(b []byte) (int, error) {
+	p.wrote = true
+	return len(b), nil
+}
 
 func (n *negotiator) ask(r *http.Request) terms {
 	p := &probe{header: http.Header{}}
@@ -86,35 +106,26 @@ func (n *negotiator) ask(r *http.Request) terms {
 	opts.ErrorLog = p
 	promhttp.HandlerFor(prometheus.Gatherers{}, opts).ServeHTTP(p, r)
 
-	contentType := expfmt.Format(p.header.Get("Content-Type"))
 	encoding := p.header.Get("Content-Encoding")
-	format, known := formatOf(contentType)
+	format, known := page.FormatOf(expfmt.Format(p.header.Get("Content-Type")))
 	t := terms{format: format, gzip: encoding == "gzip", header: p.header}
 	t.supported = known && !p.logged && (t.gzip || encoding == "")
-	if t.supported {
-		var encoded bytes.Buffer
-		_ = expfmt.NewEncoder(&encoded, contentType).Encode(placeholder) // a buffer takes anything
-		t.placeholderSize = encoded.Len()
-	}
 	return t
 }
 
-func formatOf(contentType expfmt.Format) (_ page.Format, known bool) {
-	_, parameters, _ := mime.ParseMediaType(string(contentType))
-	switch version := parameters["version"]; contentType.FormatType() {
-	case expfmt.TypeTextPlain:
-		return page.Text, true
-	case expfmt.TypeOpenMetrics:
-		return page.OpenMetrics, version == "0.0.1" || version == "1.0.0"
-	case expfmt.TypeProtoDelim:
-		return page.Protobuf, true
+// wantedNames returns the families that a request asks for, sorted, or none for all.
+func wantedNames(r *http.Request) []string {
+	if r.URL == nil || r.URL.RawQuery == "" || !promhttpFilters() {
+		return nil
 	}
-	return 0, false
+	return slices.Sorted(slices.Values(r.URL.Query()["name[]"]))
 }
 
-// placeholder is a family that promhttp writes first, and the splice drops.
-var placeholder = &dto.MetricFamily{
-	Name:   proto.String("placeholder"),
-	Type:   dto.MetricType_GAUGE.Enum(),
-	Metric: []*dto.Metric{{Gauge: &dto.Gauge{Value: proto.Float64(0)}}},
-}
+// promhttpFilters reports whether this version of the client heeds the parameter name[].
+var promhttpFilters = sync.OnceValue(func() bool {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(prometheus.NewGauge(prometheus.GaugeOpts{Name: "unwanted"}))
+	p := &probe{header: http.Header{}}
+	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(p, &http.Request{URL: &url.URL{RawQuery: "name[]=wanted"}})
+	return !p.wrote
+})

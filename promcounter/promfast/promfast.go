@@ -1,13 +1,17 @@
-// Package promfast is a faster Prometheus client: its counters, gauges and histograms, its HTTP
-// middleware and its page. Change a function's package, and nothing else:
+// Package promfast is a faster Prometheus client: its page, its counters, gauges and histograms, and
+// its HTTP middleware. The same calls give the same page, and the same mistakes the same panics and
+// errors. Each of three steps gains by itself:
 //
-//	requests := promfast.NewCounterVec(prometheus.CounterOpts{Name: "requests_total"}, []string{"route"})
+//  1. Serve the page with [Handler] or [HandlerFor], in place of promhttp's. Any registry will do.
+//  2. Make the metrics and the middleware with this package. They mix freely with the client's.
+//  3. If the program owns its registry, make it a [Registry].
 //
-// The same calls give the same page, and the same mistakes the same panics and errors.
-// The module's docs/migrating.md lists the few differences.
+// Like the client's own constructors, [NewCounter] and the others here do not register their
+// metric. In place of the client's package promauto, import
+// [github.com/atomiccounter/atomiccounter/promcounter/promfast/promauto].
 //
-// These metrics mix freely with the client's in one registry. For the fastest scrapes, put them
-// in a [Registry] and serve it with [HandlerFor].
+// The few differences from the client are listed at
+// https://github.com/atomiccounter/atomiccounter/blob/main/docs/migrating.md.
 package promfast
 
 import "github.com/prometheus/client_golang/prometheus"
@@ -17,8 +21,7 @@ import "github.com/prometheus/client_golang/prometheus"
 type Factory struct{ registerer prometheus.Registerer }
 
 // With returns a Factory whose methods register with r, and panic if they cannot. If
-// r is nil they register nothing. For the fastest scrapes, r must be a [Registry] itself,
-// and not a wrapper of one.
+// r is nil they register nothing.
 func With(r prometheus.Registerer) Factory { return Factory{r} }
 
 // NewCounter is [NewCounter], and registers the result.

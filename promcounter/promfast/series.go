@@ -36,10 +36,10 @@ type written struct {
 }
 
 // init returns the series's entry.
-func (s *series[M]) init(f *family[M], key string, metric M) *entry[M] {
+func (s *series[M]) init(n *naming, key string, metric M) *entry[M] {
 	s.entry.Key = key
 	s.entry.Value.metric = metric
-	s.entry.Value.naming = f.naming
+	s.entry.Value.naming = n
 	s.entry.Value.created = time.Now().UnixNano()
 	return &s.entry
 }
@@ -57,11 +57,26 @@ func (s *series[M]) written() *written {
 	if w := m.written.Load(); w != nil {
 		return w
 	}
-	values := appendValues(make([]string, 0, len(m.naming.names)), s.entry.Key)
-	w := &written{labels: m.naming.layout.Pairs(values)}
+	w := &written{labels: m.naming.pairs(s.entry.Key)}
 	w.created.Seconds = m.created / 1e9
 	w.created.Nanos = int32(m.created % 1e9)
 	return m.written.offer(w)
+}
+
+// labelPairs is for a Write that needs nothing else.
+func (s *series[M]) labelPairs() []*dto.LabelPair {
+	if s.entry.Key == "" { // all are constant, and so the description has them
+		return s.entry.Value.naming.pairs("")
+	}
+	return s.written().labels
+}
+
+// pairs returns the labels of the series with the given key.
+func (n *naming) pairs(key string) []*dto.LabelPair {
+	if n.labels == nil {
+		return prometheus.MakeLabelPairs(n.desc, nil)
+	}
+	return n.labels.layout.Pairs(appendValues(make([]string, 0, len(n.labels.names)), key))
 }
 
 // A lazy is a part that most series never need.

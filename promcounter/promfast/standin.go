@@ -22,10 +22,11 @@ func (s *standIn[M]) find() *counter {
 	metric, err := s.root.byValues(s.values)
 	if err != nil { // a curried value is invalid, which the client lets through
 		all := prometheus.Labels{}
-		for i, name := range s.root.family.names {
+		for i, name := range s.root.family.labels.names {
 			all[name] = s.values[i]
 		}
-		curried := must(s.root.curryWith(all))
+		var curried vector[M]
+		_ = s.root.curryInto(&curried, all) // they are the right names
 		metric = must(curried.byValues(nil))
 	}
 	return any(metric).(*counter)
@@ -39,5 +40,5 @@ func (s *standIn[M]) AddWithExemplar(v float64, labels prometheus.Labels) {
 
 // asClients must not reach users, since it cannot collect or delete.
 func (v *CounterVec) asClients() *prometheus.CounterVec {
-	return &prometheus.CounterVec{MetricVec: v.client}
+	return &prometheus.CounterVec{MetricVec: v.clients()}
 }

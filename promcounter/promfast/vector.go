@@ -3,29 +3,24 @@ package promfast
 import (
 	"maps"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/atomiccounter/atomiccounter/internal/index"
+	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 )
 
 // A vector is a view of a family, in which some labels may be curried. M is the type of a series.
 type vector[M any] struct {
 	family *family[M]
-	plan   *index.Plan // hashes the values that are not curried, as if the others stood with them
-	free   []string    // the names that are not curried
-	curry  []curried   // for each label; nil if none is curried
+	curry  []curried // for each label; nil if none is curried
+
+	// plan hashes the values that are not curried, as if the others stood with them. A curried
+	// vector makes it at its first lookup.
+	plan lazy[index.Plan]
 
 	hasInvalidCurry bool // see locate
-
-	client *prometheus.MetricVec // the family's, curried in the same way
-}
-
-type curried struct {
-	value string
-	isSet bool
 }
 
 // A lookup gathers this many values, or bytes of a key, on its stack.
@@ -34,12 +29,12 @@ const (
 	keyOnStack    = 256
 )
 
-func newVector[M any](like prometheus.Collector, names []string, newSeries func(*family[M], []byte) *entry[M]) vector[M] {
-	f := newFamily(like, names, newSeries)
-	root := &vector[M]{family: f, plan: index.PlanForStrings(len(names)), free: f.names}
-	f.client = prometheus.NewMetricVec(f.desc, func(values ...string) prometheus.Metric { return newStandIn(root, values) })
-	root.client = f.client
-	return *root
+// init makes v the root of a new family. like is the client's vector for the same options.
+func (v *vector[M]) init(like prometheus.Collector, h heading, names []string, newSeries func(*naming, []byte) *entry[M]) {
+	desc := encode.DescOf(like)
+	labels := &labelling{names: slices.Clone(names), layout: encode.NewLayout(desc, names)}
+	v.family = &family[M]{naming: &naming{desc, labels}, heading: h, newSeries: newSeries, root: v}
+	v.plan.Store(index.PlanForStrings(len(names)))
 }
 
 // byValues is GetMetricWithLabelValues.
@@ -54,7 +49,7 @@ func (v *vector[M]) byValues(values []string) (metric M, err error) {
 // mustFind is WithLabelValues. It repeats entryFor's fast path, to save a call.
 func (v *vector[M]) mustFind(values []string) M {
 	if v.curry == nil {
-		e := v.family.series.First(v.plan, values)
+		e := v.family.series.First(v.plan.Load(), values)
 		if e != nil && hasValues(e.Key, values) {
 			return e.Value.metric
 		}
@@ -63,7 +58,7 @@ func (v *vector[M]) mustFind(values []string) M {
 }
 
 func (v *vector[M]) entryFor(values []string) (*entry[M], error) {
-	e := v.family.series.First(v.plan, values)
+	e := v.family.series.First(v.planned(), values)
 	var buffer [valuesOnStack]string
 	if e != nil && hasValues(e.Key, v.withCurried(buffer[:0], values)) {
 		return e, nil
@@ -71,38 +66,24 @@ func (v *vector[M]) entryFor(values []string) (*entry[M], error) {
 	return v.create(values)
 }
 
-// withCurried returns the values of all labels. It may append them to buffer.
-func (v *vector[M]) withCurried(buffer, values []string) []string {
-	if v.curry == nil {
-		return values
-	}
-	for _, c := range v.curry {
-		if !c.isSet {
-			c.value, values = values[0], values[1:]
-		}
-		buffer = append(buffer, c.value)
-	}
-	return buffer
-}
-
 // create is for values that entryFor has not found. They may be wrong, or have the hash of
 // another series.
 func (v *vector[M]) create(values []string) (*entry[M], error) {
 	if !v.accepts(values) {
-		_, err := v.client.GetMetricWithLabelValues(slices.Clone(values)...)
+		_, err := v.clients().GetMetricWithLabelValues(slices.Clone(values)...)
 		return nil, err
 	}
 	var buffer [keyOnStack]byte
 	hash, key := v.locate(buffer[:0], values)
 	if v.hasInvalidCurry {
-		v.family.needsClient.Store(true)
+		v.family.labels.needsClient.Store(true)
 	}
 	return v.family.insert(hash, key), nil
 }
 
 // accepts reports whether the client would.
 func (v *vector[M]) accepts(values []string) bool {
-	return len(values) == len(v.free) && !slices.ContainsFunc(values, invalid)
+	return len(values) == v.countFree() && !slices.ContainsFunc(values, invalid)
 }
 
 func invalid(value string) bool { return !utf8.ValidString(value) }
@@ -112,7 +93,7 @@ func invalid(value string) bool { return !utf8.ValidString(value) }
 // The client accepts invalid UTF-8 in a curried value, and refuses the same value in a lookup.
 // So such a series gets another hash, under which First never finds it.
 func (v *vector[M]) locate(buffer []byte, values []string) (hash uint64, key []byte) {
-	hash = v.plan.HashStrings(values)
+	hash = v.planned().HashStrings(values)
 	if v.hasInvalidCurry {
 		hash ^= 1
 	}
@@ -128,21 +109,24 @@ func (v *vector[M]) byLabels(labels prometheus.Labels) (metric M, err error) {
 		metric, err = v.byValues(values)
 	}
 	if !ok || err != nil {
-		_, err = v.client.GetMetricWith(copyOf(labels))
+		_, err = v.clients().GetMetricWith(copyOf(labels))
 	}
 	return metric, err
 }
 
-// inOrder appends the values of labels, and returns false unless it has just the free names.
+// inOrder appends the values of labels to an empty list, and returns false unless it has just the free names.
 func (v *vector[M]) inOrder(values []string, labels prometheus.Labels) (_ []string, ok bool) {
-	for _, name := range v.free {
+	for i, name := range v.family.labels.names {
+		if v.isCurried(i) {
+			continue
+		}
 		value, ok := labels[name]
 		if !ok {
 			return nil, false
 		}
 		values = append(values, value)
 	}
-	return values, len(labels) == len(v.free)
+	return values, len(labels) == len(values)
 }
 
 // copyOf lets the caller's map stay on its stack. The client's lookup, or maps.Clone,
@@ -154,30 +138,6 @@ func copyOf(labels prometheus.Labels) prometheus.Labels {
 	copied := make(prometheus.Labels, len(labels))
 	maps.Copy(copied, labels)
 	return copied
-}
-
-func (v *vector[M]) curryWith(labels prometheus.Labels) (vector[M], error) {
-	own := make(prometheus.Labels, len(labels)) // the values may be parts of a reused buffer
-	for name, value := range labels {
-		own[name] = strings.Clone(value)
-	}
-	client, err := v.client.CurryWith(own)
-	if err != nil {
-		return vector[M]{}, err
-	}
-	next := vector[M]{family: v.family, plan: v.plan, client: client, curry: make([]curried, len(v.family.names))}
-	copy(next.curry, v.curry)
-	for i, name := range v.family.names {
-		value, isGiven := own[name]
-		if isGiven {
-			next.curry[i] = curried{value, true}
-			next.plan = next.plan.Fix(len(next.free), value)
-		} else if !next.curry[i].isSet {
-			next.free = append(next.free, name)
-		}
-	}
-	next.hasInvalidCurry = slices.ContainsFunc(next.curry, func(c curried) bool { return invalid(c.value) })
-	return next, nil
 }
 
 // DeleteLabelValues removes the series with the given label values, and reports whether
@@ -207,10 +167,11 @@ func (v *vector[M]) DeletePartialMatch(labels prometheus.Labels) int {
 	}
 	var all []wanted
 	for name, value := range labels {
-		if !slices.Contains(v.free, name) {
+		at := slices.Index(v.family.labels.names, name)
+		if at < 0 || v.isCurried(at) {
 			return 0
 		}
-		all = append(all, wanted{slices.Index(v.family.names, name), value})
+		all = append(all, wanted{at, value})
 	}
 	return v.family.removeIf(func(key string) bool {
 		return !slices.ContainsFunc(all, func(w wanted) bool { return valueAt(key, w.at) != w.value })
@@ -220,18 +181,10 @@ func (v *vector[M]) DeletePartialMatch(labels prometheus.Labels) int {
 // Reset removes every series, even when called on a curried vector.
 func (v *vector[M]) Reset() { v.family.removeIf(func(string) bool { return true }) }
 
-// Describe is for the registry.
+// Describe implements prometheus.Collector.
 func (v *vector[M]) Describe(ch chan<- *prometheus.Desc) { ch <- v.family.desc }
 
-// Collect is for the registry. However slowly ch is read, no other call waits for it.
-func (v *vector[M]) Collect(ch chan<- prometheus.Metric) {
-	for _, e := range v.family.sorted() {
-		ch <- any(e.Value.metric).(prometheus.Metric)
-	}
-}
+// Collect implements prometheus.Collector. However slowly ch is read, no other call waits for it.
+func (v *vector[M]) Collect(ch chan<- prometheus.Metric) { v.family.collect(ch) }
 
-// only returns the one series of a new vector that has no labels.
-func only[M any](v vector[M]) M {
-	v.family.lone = v.family
-	return must(v.byValues(nil))
-}
+func (v *vector[M]) exposable() exposable { return v.family }

@@ -1,30 +1,35 @@
-// Package page writes series in Prometheus's exposition formats, as expfmt would, but without
-// building their messages first. It exists only for speed, so it takes only names that need no
-// escaping, and leaves each family's heading to expfmt.
+// Package page writes Prometheus's exposition formats as expfmt would, only faster. It takes
+// gathered messages, and also series for which no message has been built.
 package page
 
 import (
-	"bytes"
 	"io"
+	"mime"
 	"sync"
 
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
-	"google.golang.org/protobuf/proto"
+	"github.com/prometheus/common/model"
 
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
 )
 
-// A Format is one that this package writes.
-type Format int
+// A Format is one that this package writes: text, OpenMetrics up to 1.0.0, or delimited protobuf.
+type Format struct {
+	contentType expfmt.Format
+	kind        expfmt.FormatType
+	escaping    model.EscapingScheme
+}
 
-// The formats.
-const (
-	Text        Format = iota
-	OpenMetrics        // up to version 1.0.0
-	Protobuf           // delimited
-	formats
-)
+// FormatOf returns false for a format that this package does not write.
+func FormatOf(contentType expfmt.Format) (f Format, known bool) {
+	f = Format{contentType, contentType.FormatType(), contentType.ToEscapingScheme()}
+	if f.kind == expfmt.TypeOpenMetrics {
+		_, parameters, _ := mime.ParseMediaType(string(contentType))
+		return f, parameters["version"] == "0.0.1" || parameters["version"] == "1.0.0"
+	}
+	return f, f.kind == expfmt.TypeTextPlain || f.kind == expfmt.TypeProtoDelim
+}
 
 // A Label is one of a family's labels.
 type Label struct {
@@ -40,62 +45,39 @@ func (l *Label) valueIn(values []string) string {
 	return values[l.Index]
 }
 
-// A Family is what the series of one name share.
-type Family struct {
-	name     string
-	labels   []Label // sorted by name
-	headings [formats][]byte
-}
-
-// NewFamily returns the family of a message that has one metric, whose content does not matter.
-func NewFamily(message *dto.MetricFamily, labels []Label) *Family {
-	f := &Family{name: message.GetName(), labels: labels}
-	var text, openMetrics bytes.Buffer
-	// None of these can fail for a message from a registry.
-	_, _ = expfmt.MetricFamilyToText(&text, message)
-	_, _ = expfmt.MetricFamilyToOpenMetrics(&openMetrics, message)
-	f.headings[Text] = comments(text.Bytes())
-	f.headings[OpenMetrics] = comments(openMetrics.Bytes())
-	f.headings[Protobuf], _ = proto.Marshal(&dto.MetricFamily{Name: message.Name, Help: message.Help, Type: message.Type, Unit: message.Unit})
-	return f
-}
-
-// Name returns the family's name.
-func (f *Family) Name() string { return f.name }
-
-func comments(text []byte) (lines []byte) {
-	for line := range bytes.Lines(text) {
-		if line[0] == '#' {
-			lines = append(lines, line...)
-		}
-	}
-	return lines
-}
-
-// An Encoder writes a page. A family is a Begin, one or more series, and an End. A series is
-// given by its label values. created is in Unix nanoseconds.
+// An Encoder writes a page. It sends each family to its writer as soon as that is complete. After
+// an error from the writer it sends nothing, and returns that error for each family.
 type Encoder interface {
-	Begin(*Family)
+	// Message writes a gathered family, and does not change it.
+	Message(*dto.MetricFamily) error
+
+	// A family with no message is a Begin, one or more series, and an End. The heading has no
+	// metrics, the labels are sorted, and every name is plain. A series is given by its label
+	// values. created is in Unix nanoseconds.
+	Begin(heading *dto.MetricFamily, labels []Label)
 	Counter(values []string, value float64, exemplar *dto.Exemplar, created int64)
 	Gauge(values []string, value float64)
 	Histogram(values []string, h *encode.Histogram, created int64)
-	End()
+	End() error
 
-	// Err returns the first error from the writer. Nothing is written after that.
+	// Err returns the first error from the writer.
 	Err() error
 
-	// Close writes what is buffered, and returns Err. The encoder may not be used again.
-	Close() error
+	// Finish writes whatever follows the last family.
+	Finish() error
+
+	// Release gives the encoder's memory back. It may not be used again.
+	Release()
 }
 
 // NewEncoder returns an encoder that writes to w. createdLines is for OpenMetrics.
 func NewEncoder(w io.Writer, format Format, createdLines bool) Encoder {
 	out := output{w: w, pooled: buffers.Get().(*[]byte)}
 	out.buffer = (*out.pooled)[:0]
-	if format == Protobuf {
-		return &protoEncoder{output: out}
+	if format.kind == expfmt.TypeProtoDelim {
+		return &protoEncoder{output: out, format: format}
 	}
-	return &textEncoder{output: out, format: format, createdLines: createdLines && format == OpenMetrics}
+	return &textEncoder{output: out, format: format, createdLines: createdLines && format.kind == expfmt.TypeOpenMetrics}
 }
 
 // flushAt is how much an output gathers before it writes.
@@ -120,22 +102,21 @@ func (o *output) write(p []byte) {
 	}
 }
 
-func (o *output) flush() {
+func (o *output) flush() error {
 	o.write(o.buffer)
 	o.buffer = o.buffer[:0]
+	return o.err
 }
 
 func (o *output) flushIfFull() {
 	if len(o.buffer) >= flushAt {
-		o.flush()
+		_ = o.flush() // the error is kept
 	}
 }
 
 func (o *output) Err() error { return o.err }
 
-func (o *output) Close() error {
-	o.flush()
+func (o *output) Release() {
 	*o.pooled = o.buffer
 	buffers.Put(o.pooled)
-	return o.err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
@@ -35,18 +36,25 @@ const (
 // holds one family until its End, in buffers of a fixed size.
 type protoEncoder struct {
 	output
-	family *Family
+	format Format
+	labels []Label
 	held   []*[]byte // the full buffers of the family
 	spans  []encode.Span
 	deltas []int64
 }
 
-func (e *protoEncoder) Begin(f *Family) {
-	e.family = f
-	e.buffer = append(e.buffer, f.headings[Protobuf]...)
+func (e *protoEncoder) Message(family *dto.MetricFamily) error {
+	return expfmt.NewEncoder(e.w, e.format.contentType).Encode(family)
 }
 
-func (e *protoEncoder) End() {
+func (e *protoEncoder) Finish() error { return nil }
+
+func (e *protoEncoder) Begin(heading *dto.MetricFamily, labels []Label) {
+	e.labels = labels
+	e.buffer, _ = proto.MarshalOptions{}.MarshalAppend(e.buffer, heading) // a proto2 message with no required field cannot fail
+}
+
+func (e *protoEncoder) End() error {
 	length := len(e.buffer)
 	for _, full := range e.held {
 		length += len(*full)
@@ -57,7 +65,7 @@ func (e *protoEncoder) End() {
 		buffers.Put(full)
 	}
 	e.held = e.held[:0]
-	e.flush()
+	return e.flush()
 }
 
 // beginMetric writes a metric up to its value, and returns the argument for end.
@@ -69,8 +77,8 @@ func (e *protoEncoder) beginMetric(values []string) (start int) {
 		e.buffer = (*e.pooled)[:0]
 	}
 	start = e.begin(familyMetric)
-	for i := range e.family.labels {
-		label := &e.family.labels[i]
+	for i := range e.labels {
+		label := &e.labels[i]
 		pair := e.begin(metricLabel)
 		e.text(labelName, label.Name)
 		e.text(labelValue, label.valueIn(values))

@@ -1,4 +1,4 @@
-// Unmoved is a service on the Prometheus client. It serves one request, and prints its page.
+// Unmoved is a service on the Prometheus client. It serves one request, and prints its pages.
 package main
 
 import (
@@ -7,32 +7,52 @@ import (
 	"net/http/httptest"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
 var starts = promauto.NewCounter(prometheus.CounterOpts{Name: "starts_total"})
 
+// A pool is a library's collector, which bundles several vectors.
+type pool struct {
+	sizes *prometheus.HistogramVec
+	depth *prometheus.GaugeVec
+}
+
+func (p pool) Describe(ch chan<- *prometheus.Desc) {
+	p.sizes.Describe(ch)
+	p.depth.Describe(ch)
+}
+
+func (p pool) Collect(ch chan<- prometheus.Metric) {
+	p.sizes.Collect(ch)
+	p.depth.Collect(ch)
+}
+
 type metrics struct {
+	pool
 	registry *prometheus.Registry
 	requests *prometheus.CounterVec
-	sizes    *prometheus.HistogramVec
-	depth    *prometheus.GaugeVec
 	pauses   *prometheus.SummaryVec
 }
 
 func newMetrics() metrics {
-	m := metrics{registry: prometheus.NewRegistry()}
+	m := metrics{registry: prometheus.NewPedanticRegistry()}
 	var factory promauto.Factory = promauto.With(m.registry)
 	m.requests = factory.NewCounterVec(prometheus.CounterOpts{Name: "requests_total"}, []string{"code"})
 	m.pauses = factory.NewSummaryVec(prometheus.SummaryOpts{Name: "pauses"}, nil)
 	m.sizes = prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "sizes"}, []string{"method"})
 	m.depth = prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "depth"}, []string{"queue"})
-	m.registry.MustRegister(m.sizes, m.depth, starts)
+	m.registry.MustRegister(m.pool)
 	return m
 }
 
 func main() {
+	defaults := prometheus.DefaultRegisterer.(*prometheus.Registry)
+	defaults.Unregister(collectors.NewGoCollector()) // their values differ in each run
+	defaults.Unregister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+
 	m := newMetrics()
 	starts.Inc()
 	m.pauses.WithLabelValues().Observe(2)
@@ -41,7 +61,8 @@ func main() {
 
 	request := httptest.NewRequest("GET", "/", nil)
 	handler.ServeHTTP(httptest.NewRecorder(), request)
-	page := httptest.NewRecorder()
-	promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}).ServeHTTP(page, request)
-	fmt.Print(page.Body)
+	pages := httptest.NewRecorder()
+	promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}).ServeHTTP(pages, request)
+	promhttp.Handler().ServeHTTP(pages, request)
+	fmt.Print(pages.Body)
 }
