@@ -84,7 +84,7 @@ func ownedBy(i int) prometheus.Labels { return prometheus.Labels{"owner": strcon
 // BenchmarkSmallUse has the uses in which promfast could be worse than the client.
 func BenchmarkSmallUse(b *testing.B) {
 	text := formats[0].accept
-	sharingAName := func(create func(client, int) prometheus.Collector) func(client) func() {
+	scrapingMany := func(create func(client, int) prometheus.Collector) func(client) func() {
 		return func(c client) func() {
 			registry := c.registry()
 			for i := range 3000 {
@@ -120,11 +120,16 @@ func BenchmarkSmallUse(b *testing.B) {
 		{"register-a-gauge", func(c client) func() {
 			return func() { c.registry().MustRegister(c.gauge(numbered("g", 0))) }
 		}},
-		{"gauges-of-one-name", sharingAName(func(c client, i int) prometheus.Collector {
+		{"gauges-of-one-name", scrapingMany(func(c client, i int) prometheus.Collector {
 			return c.gauge(prometheus.GaugeOpts{Name: "g", ConstLabels: ownedBy(i)})
 		})},
-		{"vectors-of-one-name", sharingAName(func(c client, i int) prometheus.Collector {
+		{"vectors-of-one-name", scrapingMany(func(c client, i int) prometheus.Collector {
 			v := c.counters(prometheus.CounterOpts{Name: "c", ConstLabels: ownedBy(i)}, threeLabels[:1])
+			v.WithLabelValues("GET")
+			return v
+		})},
+		{"small-vectors", scrapingMany(func(c client, i int) prometheus.Collector {
+			v := c.counters(prometheus.CounterOpts(numbered("c", i)), threeLabels[:1])
 			v.WithLabelValues("GET")
 			return v
 		})},

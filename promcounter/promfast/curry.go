@@ -1,37 +1,50 @@
 package promfast
 
 import (
-	"strings"
-
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/atomiccounter/atomiccounter/internal/index"
 )
 
-// A curried is one label of a curried vector.
-type curried struct {
-	value string
-	isSet bool
+// A curry has a part for each label of a vector, or is empty if none is curried. The part is a
+// zero byte for a free label. For a curried one it is a one, and then the value as in a key.
+type curry string
+
+// next returns the first label's value, and the rest. Past the end, every label is free.
+func (c curry) next() (value string, isCurried bool, rest curry) {
+	switch {
+	case c == "":
+		return "", false, ""
+	case c[0] == 0:
+		return "", false, c[1:]
+	}
+	value, after := cutValue(string(c[1:]))
+	return value, true, curry(after)
 }
 
-func (v *vector[M]) isCurried(label int) bool { return v.curry != nil && v.curry[label].isSet }
+// A label is one of a vector's, with its value if it is curried.
+type label struct {
+	name, value string
+	isCurried   bool
+}
 
-// countFree returns how many labels are not curried.
-func (v *vector[M]) countFree() int {
-	free := len(v.family.labels.names)
-	for _, c := range v.curry {
-		if c.isSet {
-			free--
+// labels yields each label in order.
+func (v *vector[M]) labels(yield func(int, label) bool) {
+	rest := v.curry
+	for i, name := range v.family.labels.names {
+		l := label{name: name}
+		l.value, l.isCurried, rest = rest.next()
+		if !yield(i, l) {
+			return
 		}
 	}
-	return free
 }
 
 // freeNames returns the labels that are not curried.
 func (v *vector[M]) freeNames() (free []string) {
-	for i, name := range v.family.labels.names {
-		if !v.isCurried(i) {
-			free = append(free, name)
+	for _, l := range v.labels {
+		if !l.isCurried {
+			free = append(free, l.name)
 		}
 	}
 	return free
@@ -39,37 +52,45 @@ func (v *vector[M]) freeNames() (free []string) {
 
 // curryInto makes next, which is new, a view of v in which the given labels are filled in.
 func (v *vector[M]) curryInto(next *vector[M], labels prometheus.Labels) error {
-	names := v.family.labels.names
-	next.family = v.family
-	next.hasInvalidCurry = v.hasInvalidCurry
-	next.curry = make([]curried, len(names))
-	copy(next.curry, v.curry)
+	var buffer [keyOnStack]byte
+	parts := buffer[:0]
 	left := len(labels)
-	for i := 0; i < len(names) && left > 0; i++ {
-		value, isGiven := labels[names[i]]
-		if isGiven && !next.curry[i].isSet {
-			next.curry[i] = curried{strings.Clone(value), true} // it may be part of a reused buffer
-			next.hasInvalidCurry = next.hasInvalidCurry || invalid(value)
-			left--
+	for _, l := range v.labels {
+		if !l.isCurried && left > 0 {
+			l.value, l.isCurried = labels[l.name]
+			if l.isCurried {
+				left--
+			}
+		}
+		if l.isCurried {
+			parts = appendKey(append(parts, 1), l.value)
+			next.hasInvalidCurry = next.hasInvalidCurry || invalid(l.value)
+		} else {
+			parts = append(parts, 0)
+			next.free++
 		}
 	}
-	if left == 0 {
-		return nil
+	if left > 0 {
+		_, err := v.clients().CurryWith(copyOf(labels))
+		return err
 	}
-	_, err := v.clients().CurryWith(copyOf(labels))
-	return err
+	next.family = v.family
+	next.curry = curry(parts)
+	return nil
 }
 
 // withCurried returns the values of all labels. It may append them to buffer.
 func (v *vector[M]) withCurried(buffer, values []string) []string {
-	if v.curry == nil {
+	if v.curry == "" {
 		return values
 	}
-	for _, c := range v.curry {
-		if !c.isSet {
-			c.value, values = values[0], values[1:]
+	for rest := v.curry; rest != ""; {
+		value, isCurried, after := rest.next()
+		if !isCurried {
+			value, values = values[0], values[1:]
 		}
-		buffer = append(buffer, c.value)
+		buffer = append(buffer, value)
+		rest = after
 	}
 	return buffer
 }
@@ -84,9 +105,9 @@ func (v *vector[M]) planned() *index.Plan {
 func (v *vector[M]) makePlan() *index.Plan {
 	plan := v.family.root.plan.Load()
 	free := 0
-	for _, c := range v.curry {
-		if c.isSet {
-			plan = plan.Fix(free, c.value)
+	for _, l := range v.labels {
+		if l.isCurried {
+			plan = plan.Fix(free, l.value)
 		} else {
 			free++
 		}
@@ -102,9 +123,9 @@ func (v *vector[M]) clients() *prometheus.MetricVec {
 		root = f.client.offer(prometheus.NewMetricVec(f.desc, func(values ...string) prometheus.Metric { return newStandIn(f.root, values) }))
 	}
 	labels := prometheus.Labels{}
-	for i, c := range v.curry {
-		if c.isSet {
-			labels[f.labels.names[i]] = c.value
+	for _, l := range v.labels {
+		if l.isCurried {
+			labels[l.name] = l.value
 		}
 	}
 	return must(root.CurryWith(labels))

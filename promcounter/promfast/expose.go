@@ -18,6 +18,7 @@ type exposable interface {
 
 	// isWritable reports whether expose can write all of it.
 	isWritable() bool
+	leaveToClient() // from now on
 	expose(to *exposition) error
 }
 
@@ -43,13 +44,20 @@ func (h *heading) name() string { return h.fullName }
 
 func (f *family[M]) size() int { return f.series.Len() }
 
+func (f *family[M]) leaveToClient() { f.labels.needsClient.Store(true) }
+
 func (f *family[M]) isWritable() bool {
+	return !f.labels.needsClient.Load()
+}
+
+// hasPlainNames reports whether a page shows the family's names as they are.
+func (f *family[M]) hasPlainNames() bool {
 	for _, pair := range f.labels.layout.All {
 		if !page.IsPlainName(pair.GetName()) {
 			return false
 		}
 	}
-	return page.IsPlainMetricName(f.fullName) && !f.labels.needsClient.Load()
+	return page.IsPlainMetricName(f.fullName)
 }
 
 // An exposition is the writing of one page, with the memory that its families share.

@@ -45,10 +45,16 @@ type labelling struct {
 	names  []string
 	layout encode.Layout
 
-	// needsClient says that only the client can put the family on a page: it has odd bounds, or
-	// has had invalid UTF-8 in a curried value, which is an error only in a scrape.
+	// needsClient says that the client must gather the family. It has odd bounds or names, has shared
+	// its name with another, or has had invalid UTF-8 in a curried value, which is an error only in
+	// a scrape.
 	needsClient atomic.Bool
+
+	isLarge atomic.Bool // at the last Collect it had more than fewSeries, or may have been part of a larger one
 }
+
+// A family of this many series would take more memory than the client's if they kept their labels.
+const fewSeries = 8
 
 // An order keeps a family's series sorted between scrapes. The registry sorts them too, which
 // is most of its work unless they come in order.
@@ -127,7 +133,9 @@ func (f *family[M]) sorted() []*entry[M] {
 }
 
 func (f *family[M]) collect(ch chan<- prometheus.Metric) {
-	for _, e := range f.sorted() {
+	all := f.sorted()
+	f.labels.isLarge.Store(len(all) > fewSeries || f.labels.needsClient.Load())
+	for _, e := range all {
 		ch <- any(e.Value.metric).(prometheus.Metric)
 	}
 }

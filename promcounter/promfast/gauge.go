@@ -47,7 +47,7 @@ func (g *gauge) Write(out *dto.Metric) error {
 		value   float64
 	}{value: g.read()}
 	own.message.Value = &own.value
-	out.Label = g.labelPairs()
+	out.Label = g.written().labels
 	out.Gauge = &own.message
 	return nil
 }

@@ -46,7 +46,12 @@ func harvestOf(g prometheus.Gatherer) *harvest {
 	// shares its name with another. The client must merge or refuse such a family.
 	if len(h.own) > 0 {
 		names := countNames(h.messages, h.own)
-		h.convert(func(f exposable) bool { return !f.isWritable() || names.clash(f.name()) })
+		for _, f := range h.own {
+			if names.clash(f.name()) {
+				f.leaveToClient() // so that later scrapes gather it in the first pass
+			}
+		}
+		h.convert(func(f exposable) bool { return !f.isWritable() })
 		slices.SortFunc(h.own, func(a, b exposable) int { return cmp.Compare(a.name(), b.name()) })
 	}
 	return h

@@ -206,6 +206,6 @@ func (h *clientsHistogram) ObserveWithExemplar(v float64, labels prometheus.Labe
 
 func (h *clientsHistogram) Write(out *dto.Metric) error {
 	err := h.counts.Write(out)
-	out.Label = h.labelPairs()
+	out.Label = h.written().labels
 	return err
 }

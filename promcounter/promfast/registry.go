@@ -3,6 +3,7 @@ package promfast
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
@@ -16,6 +17,9 @@ import (
 // served directly.
 type Registry struct {
 	client *prometheus.Registry // has every collector, or a [proxy] for it
+
+	// While a Gather runs, vectors are collected as usual. That is only slower for a page that overlaps it.
+	gathers atomic.Int32
 
 	mu       sync.Mutex
 	collects map[chan<- prometheus.Metric]int // how many calls of Collect are using each channel
@@ -64,6 +68,8 @@ func (r *Registry) Unregister(c prometheus.Collector) bool { return r.made().Unr
 
 // Gather implements prometheus.Gatherer.
 func (r *Registry) Gather() ([]*dto.MetricFamily, error) {
+	r.gathers.Add(1)
+	defer r.gathers.Add(-1)
 	h := harvestOf(r)
 	h.convert(func(exposable) bool { return true })
 	return h.messages, h.errs.MaybeUnwrap()
@@ -120,16 +126,25 @@ func (r *Registry) proxyFor(c prometheus.Collector) prometheus.Collector {
 }
 
 func (p *proxy) Collect(ch chan<- prometheus.Metric) {
-	if p.registry.countCollects(ch, 0) > 0 { // the caller is Registry.Collect, which needs real metrics
+	h := p.harvest(ch)
+	if h == nil {
 		p.Collector.Collect(ch)
-		return
+	} else {
+		ch <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(h), h)
 	}
-	var h *harvest
-	switch c := p.Collector.(type) {
-	case prometheus.Gatherer:
-		h = harvestOf(c)
-	case interface{ exposable() exposable }:
-		h = &harvest{own: []exposable{c.exposable()}}
+}
+
+// harvest returns nil if the collector should send its metrics after all.
+func (p *proxy) harvest(ch chan<- prometheus.Metric) *harvest {
+	if p.registry.countCollects(ch, 0) > 0 { // the caller is Registry.Collect
+		return nil
 	}
-	ch <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(h), h)
+	if nested, ok := p.Collector.(prometheus.Gatherer); ok {
+		return harvestOf(nested)
+	}
+	f := p.Collector.(interface{ exposable() exposable }).exposable()
+	if p.registry.gathers.Load() > 0 || !f.isWritable() {
+		return nil
+	}
+	return &harvest{own: []exposable{f}}
 }

@@ -17,7 +17,6 @@ type byRequest[M any] struct {
 	vector *vector[M]
 	code   int // the place of that label among the free ones, or -1
 	method int
-	free   int // how many labels are not curried
 
 	// kept has the series for a GET and for a POST that succeed. With many routes, a lookup's
 	// cache misses would cost more than all the rest of a request's metrics.
@@ -26,7 +25,7 @@ type byRequest[M any] struct {
 
 func newByRequest[M any](v *vector[M]) *byRequest[M] {
 	free := v.freeNames()
-	return &byRequest[M]{vector: v, code: slices.Index(free, "code"), method: slices.Index(free, "method"), free: len(free)}
+	return &byRequest[M]{vector: v, code: slices.Index(free, "code"), method: slices.Index(free, "method")}
 }
 
 func (b *byRequest[M]) find(r *http.Request, status int) M {
@@ -56,7 +55,7 @@ func (b *byRequest[M]) lookUp(r *http.Request, status int) *entry[M] {
 	if b.method >= 0 {
 		values[b.method] = cmp.Or(methodLabels[r.Method], unknown)
 	}
-	return must(b.vector.entryFor(values[:b.free]))
+	return must(b.vector.entryFor(values[:b.vector.free]))
 }
 
 // As in promhttp, odd statuses and methods share one label, so that callers cannot add series.

@@ -29,7 +29,7 @@ type member[M any] struct {
 }
 
 // written is what the client's data model needs of a series. It is larger than all the rest, so
-// it is made by the first Write. A program that serves our own page never holds it.
+// it is made by Write, and kept only in a large family. With our own registry it is never made.
 type written struct {
 	labels  []*dto.LabelPair
 	created timestamppb.Timestamp
@@ -60,15 +60,10 @@ func (s *series[M]) written() *written {
 	w := &written{labels: m.naming.pairs(s.entry.Key)}
 	w.created.Seconds = m.created / 1e9
 	w.created.Nanos = int32(m.created % 1e9)
-	return m.written.offer(w)
-}
-
-// labelPairs is for a Write that needs nothing else.
-func (s *series[M]) labelPairs() []*dto.LabelPair {
-	if s.entry.Key == "" { // all are constant, and so the description has them
-		return s.entry.Value.naming.pairs("")
+	if m.naming.labels == nil || !m.naming.labels.isLarge.Load() {
+		return w
 	}
-	return s.written().labels
+	return m.written.offer(w)
 }
 
 // pairs returns the labels of the series with the given key.

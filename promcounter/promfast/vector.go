@@ -3,6 +3,7 @@ package promfast
 import (
 	"maps"
 	"slices"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -14,11 +15,13 @@ import (
 // A vector is a view of a family, in which some labels may be curried. M is the type of a series.
 type vector[M any] struct {
 	family *family[M]
-	curry  []curried // for each label; nil if none is curried
+	curry  curry
+	free   int // how many labels are not curried
 
 	// plan hashes the values that are not curried, as if the others stood with them. A curried
-	// vector makes it at its first lookup.
-	plan lazy[index.Plan]
+	// vector makes it at its second lookup, since many are curried for just one.
+	plan        lazy[index.Plan]
+	hasLookedUp atomic.Bool
 
 	hasInvalidCurry bool // see locate
 }
@@ -34,6 +37,8 @@ func (v *vector[M]) init(like prometheus.Collector, h heading, names []string, n
 	desc := encode.DescOf(like)
 	labels := &labelling{names: slices.Clone(names), layout: encode.NewLayout(desc, names)}
 	v.family = &family[M]{naming: &naming{desc, labels}, heading: h, newSeries: newSeries, root: v}
+	labels.needsClient.Store(!v.family.hasPlainNames())
+	v.free = len(names)
 	v.plan.Store(index.PlanForStrings(len(names)))
 }
 
@@ -48,7 +53,7 @@ func (v *vector[M]) byValues(values []string) (metric M, err error) {
 
 // mustFind is WithLabelValues. It repeats entryFor's fast path, to save a call.
 func (v *vector[M]) mustFind(values []string) M {
-	if v.curry == nil {
+	if v.curry == "" {
 		e := v.family.series.First(v.plan.Load(), values)
 		if e != nil && hasValues(e.Key, values) {
 			return e.Value.metric
@@ -58,13 +63,24 @@ func (v *vector[M]) mustFind(values []string) M {
 }
 
 func (v *vector[M]) entryFor(values []string) (*entry[M], error) {
-	e := v.family.series.First(v.planned(), values)
+	if len(values) != v.free {
+		return v.create(values)
+	}
 	var buffer [valuesOnStack]string
-	if e != nil && hasValues(e.Key, v.withCurried(buffer[:0], values)) {
+	all := v.withCurried(buffer[:0], values)
+	var e *entry[M]
+	if v.plan.Load() == nil && v.isFirstLookup() {
+		e = v.family.series.First(v.family.root.plan.Load(), all)
+	} else {
+		e = v.family.series.First(v.planned(), values)
+	}
+	if e != nil && hasValues(e.Key, all) {
 		return e, nil
 	}
 	return v.create(values)
 }
+
+func (v *vector[M]) isFirstLookup() bool { return !v.hasLookedUp.Swap(true) }
 
 // create is for values that entryFor has not found. They may be wrong, or have the hash of
 // another series.
@@ -83,7 +99,7 @@ func (v *vector[M]) create(values []string) (*entry[M], error) {
 
 // accepts reports whether the client would.
 func (v *vector[M]) accepts(values []string) bool {
-	return len(values) == v.countFree() && !slices.ContainsFunc(values, invalid)
+	return len(values) == v.free && !slices.ContainsFunc(values, invalid)
 }
 
 func invalid(value string) bool { return !utf8.ValidString(value) }
@@ -116,11 +132,11 @@ func (v *vector[M]) byLabels(labels prometheus.Labels) (metric M, err error) {
 
 // inOrder appends the values of labels to an empty list, and returns false unless it has just the free names.
 func (v *vector[M]) inOrder(values []string, labels prometheus.Labels) (_ []string, ok bool) {
-	for i, name := range v.family.labels.names {
-		if v.isCurried(i) {
+	for _, l := range v.labels {
+		if l.isCurried {
 			continue
 		}
-		value, ok := labels[name]
+		value, ok := labels[l.name]
 		if !ok {
 			return nil, false
 		}
@@ -166,12 +182,13 @@ func (v *vector[M]) DeletePartialMatch(labels prometheus.Labels) int {
 		value string
 	}
 	var all []wanted
-	for name, value := range labels {
-		at := slices.Index(v.family.labels.names, name)
-		if at < 0 || v.isCurried(at) {
-			return 0
+	for at, l := range v.labels {
+		if value, isGiven := labels[l.name]; isGiven && !l.isCurried {
+			all = append(all, wanted{at, value})
 		}
-		all = append(all, wanted{at, value})
+	}
+	if len(all) < len(labels) {
+		return 0
 	}
 	return v.family.removeIf(func(key string) bool {
 		return !slices.ContainsFunc(all, func(w wanted) bool { return valueAt(key, w.at) != w.value })

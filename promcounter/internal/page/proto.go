@@ -6,9 +6,7 @@ import (
 	"slices"
 
 	dto "github.com/prometheus/client_model/go"
-	"github.com/prometheus/common/expfmt"
 	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/atomiccounter/atomiccounter/internal/buckets"
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/encode"
@@ -38,20 +36,17 @@ type protoEncoder struct {
 	output
 	format Format
 	labels []Label
+	names  checkedNames
 	held   []*[]byte // the full buffers of the family
 	spans  []encode.Span
 	deltas []int64
-}
-
-func (e *protoEncoder) Message(family *dto.MetricFamily) error {
-	return expfmt.NewEncoder(e.w, e.format.contentType).Encode(family)
 }
 
 func (e *protoEncoder) Finish() error { return nil }
 
 func (e *protoEncoder) Begin(heading *dto.MetricFamily, labels []Label) {
 	e.labels = labels
-	e.buffer, _ = proto.MarshalOptions{}.MarshalAppend(e.buffer, heading) // a proto2 message with no required field cannot fail
+	e.fieldsOf(heading)
 }
 
 func (e *protoEncoder) End() error {
@@ -62,10 +57,19 @@ func (e *protoEncoder) End() error {
 	e.write(protowire.AppendVarint(nil, uint64(length)))
 	for _, full := range e.held {
 		e.write(*full)
+	}
+	e.write(e.buffer)
+	e.discard()
+	return e.err
+}
+
+// discard drops what is held of the family.
+func (e *protoEncoder) discard() {
+	for _, full := range e.held {
 		buffers.Put(full)
 	}
 	e.held = e.held[:0]
-	return e.flush()
+	e.buffer = e.buffer[:0]
 }
 
 // beginMetric writes a metric up to its value, and returns the argument for end.
@@ -103,7 +107,7 @@ func (e *protoEncoder) Counter(values []string, value float64, exemplar *dto.Exe
 	counter := e.begin(metricCounter)
 	e.float(counterValue, value)
 	e.exemplar(counterExemplar, exemplar)
-	e.timestamp(counterCreated, created)
+	e.timestamp(counterCreated, created/1e9, created%1e9)
 	e.end(counter)
 	e.end(metric)
 }
@@ -124,7 +128,7 @@ func (e *protoEncoder) Histogram(values []string, h *encode.Histogram, created i
 	if h.IsNative {
 		e.native(h)
 	}
-	e.timestamp(histogramCreated, created)
+	e.timestamp(histogramCreated, created/1e9, created%1e9)
 	for _, exemplar := range h.NativeExemplars {
 		e.exemplar(histogramExemplar, exemplar)
 	}
@@ -156,8 +160,12 @@ func (e *protoEncoder) nativeBuckets(spanField, deltaField protowire.Number, lis
 	for _, span := range e.spans {
 		e.span(spanField, span)
 	}
-	for _, delta := range e.deltas {
-		e.signed(deltaField, delta)
+	e.deltaList(deltaField, e.deltas)
+}
+
+func (e *protoEncoder) deltaList(field protowire.Number, deltas []int64) {
+	for _, delta := range deltas {
+		e.signed(field, delta)
 	}
 }
 
@@ -171,15 +179,15 @@ func (e *protoEncoder) span(field protowire.Number, s encode.Span) {
 func (e *protoEncoder) exemplar(field protowire.Number, message *dto.Exemplar) {
 	if message != nil {
 		exemplar := e.begin(field)
-		e.buffer, _ = proto.MarshalOptions{}.MarshalAppend(e.buffer, message) // its text is valid, so this cannot fail
+		e.fieldsOf(message)
 		e.end(exemplar)
 	}
 }
 
-func (e *protoEncoder) timestamp(field protowire.Number, nanoseconds int64) {
+func (e *protoEncoder) timestamp(field protowire.Number, seconds, nanoseconds int64) {
 	timestamp := e.begin(field)
-	e.unsigned(timestampSeconds, uint64(nanoseconds/1e9))
-	e.unsigned(timestampNanos, uint64(nanoseconds%1e9))
+	e.unsigned(timestampSeconds, uint64(seconds))
+	e.unsigned(timestampNanos, uint64(nanoseconds))
 	e.end(timestamp)
 }
 

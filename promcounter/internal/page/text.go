@@ -22,8 +22,8 @@ type textEncoder struct {
 	name       string
 	quotesName bool
 	ownLabels  []Label
-	plainNames []string // the last label in each place that needed no quotes
-	bounds     []bound  // the last in each place
+	names      checkedNames
+	bounds     []bound // the last in each place
 
 	// These are for the series.
 	labels []byte // without braces
@@ -296,19 +296,3 @@ func appendQuoted(b []byte, text string) []byte {
 	b = append(b, text[start:]...)
 	return append(b, '"')
 }
-
-// IsPlainName reports whether every version of the client takes a label's name, and writes it as
-// it is in every format.
-func IsPlainName(name string) bool {
-	for i := range len(name) {
-		c := name[i]
-		isLetter := 'a' <= c|0x20 && c|0x20 <= 'z' || c == '_'
-		if !isLetter && (i == 0 || c < '0' || c > '9') {
-			return false
-		}
-	}
-	return name != ""
-}
-
-// IsPlainMetricName is IsPlainName for the name of a metric, which may have colons.
-func IsPlainMetricName(name string) bool { return IsPlainName(strings.ReplaceAll(name, ":", "_")) }

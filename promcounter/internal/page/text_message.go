@@ -37,12 +37,12 @@ func (e *textEncoder) message(family *dto.MetricFamily) (err error) {
 			return e.finishByExpfmt(model.EscapeMetricFamily(family, e.format.escaping), i)
 		}
 		e.flushIfFull()
-		isPlain := e.setLabels(family.Metric[i].Label)
+		isPlain := e.names.needNoEscaping(family.Metric[i].Label)
 		if !isPlain && !isEscaped {
 			family = model.EscapeMetricFamily(family, e.format.escaping)
 			isEscaped = true
-			e.setLabels(family.Metric[i].Label)
 		}
+		e.setLabels(family.Metric[i].Label, isPlain)
 		e.metric(kind, family.Metric[i])
 	}
 	return nil
@@ -83,29 +83,12 @@ func isUsualExemplar(e *dto.Exemplar) bool {
 	return e == nil || e.Timestamp == nil || e.Timestamp.IsValid()
 }
 
-// setLabels reports whether they are all plain, and so the same under any escaping.
-func (e *textEncoder) setLabels(pairs []*dto.LabelPair) (allPlain bool) {
-	allPlain = true
+func (e *textEncoder) setLabels(pairs []*dto.LabelPair, knownPlain bool) {
 	b := e.labels[:0]
-	for place, pair := range pairs {
-		isPlain := e.isPlainLabel(place, pair.GetName())
-		allPlain = allPlain && isPlain && pair.GetName() != model.MetricNameLabel
-		b = appendLabel(appendComma(b, 0), pair, isPlain)
+	for _, pair := range pairs {
+		b = appendLabel(appendComma(b, 0), pair, knownPlain || IsPlainName(pair.GetName()))
 	}
 	e.labels = b
-	return allPlain
-}
-
-// isPlainLabel is IsPlainName. The series before usually had the same name in that place.
-func (e *textEncoder) isPlainLabel(place int, name string) bool {
-	if place == len(e.plainNames) {
-		e.plainNames = append(e.plainNames, "_")
-	}
-	if name != e.plainNames[place] && !IsPlainName(name) {
-		return false
-	}
-	e.plainNames[place] = name
-	return true
 }
 
 func (e *textEncoder) metric(kind dto.MetricType, m *dto.Metric) {
