@@ -63,19 +63,67 @@ func TestMatchesAnInt64(t *testing.T) {
 	}
 }
 
+// Each goroutine's Swap races to give the counter its state, beside the others' adds.
 func TestZeroValueFirstUsedByManyAtOnce(t *testing.T) {
 	testkit.SetProcs(t, 8)
 	counters := make([]atomiccounter.Int64, 20_000)
+	taken := make([]atomic.Int64, len(counters))
 	testkit.Parallel(8, func(int) {
 		for i := range counters {
 			counters[i].Inc()
+			taken[i].Add(counters[i].Swap(0))
 		}
 	})
 	for i := range counters {
-		if got := counters[i].Read(); got != 8 {
+		if got := taken[i].Load() + counters[i].Read(); got != 8 {
 			t.Fatalf("counter %d = %d, want 8", i, got)
 		}
 	}
+}
+
+// A counter goes from 1 to 0 by its first Swap, and back to 1. Its own count is then 2, which a
+// Read returns if it finds no state and loads the count afterwards.
+func TestReadDoesNotStraddleTheFirstSwap(t *testing.T) {
+	testkit.SetProcs(t, 2)
+	var current atomic.Pointer[atomiccounter.Int64]
+	current.Store(new(atomiccounter.Int64))
+	defer testkit.InBackground(func() {
+		c := new(atomiccounter.Int64)
+		c.Inc()
+		current.Store(c)
+		c.Swap(0)
+		c.Inc()
+	})()
+	var seen [2]bool
+	read := func() bool {
+		got := current.Load().Read()
+		if got != 0 && got != 1 {
+			t.Fatalf("Read = %d, want 0 or 1", got)
+		}
+		seen[got] = true
+		return seen[0] && seen[1]
+	}
+	testkit.For(t, 100*time.Millisecond, func() { read() })
+	for !read() { // until a Read has fallen between a Swap and the next add
+		continue
+	}
+}
+
+func TestColdCounterAllocatesNothing(t *testing.T) {
+	if size := unsafe.Sizeof(atomiccounter.Int64{}); size > 32 {
+		t.Errorf("an Int64 takes %d bytes", size)
+	}
+	counters := make([]atomiccounter.Int64, 200)
+	next := 0
+	testkit.NoAllocs(t, "a counter's first 2,000 adds and reads", func() {
+		c := &counters[next]
+		next++
+		for range 2000 {
+			c.Inc()
+			c.Read()
+		}
+	})
+	testkit.Equal(t, "Read", counters[0].Read(), 2000)
 }
 
 // lostAdds is the stress test: it returns how far short of 8,000,000 the total
@@ -241,9 +289,15 @@ func TestMisalignedCounterNeverReadsTorn(t *testing.T) {
 //go:norace
 //go:noinline
 func copyOf(c *atomiccounter.Int64) *atomiccounter.Int64 {
-	type words [2]unsafe.Pointer
+	type words struct {
+		top    unsafe.Pointer
+		_      [8 - unsafe.Sizeof(uintptr(0))]byte
+		plain  [2]uint64
+		shared unsafe.Pointer
+	}
 	copied := new(atomiccounter.Int64)
-	*(*words)(unsafe.Pointer(copied)) = *(*words)(unsafe.Pointer(c))
+	from, to := (*words)(unsafe.Pointer(c)), (*words)(unsafe.Pointer(copied))
+	*to = *from
 	return copied
 }
 
@@ -272,6 +326,12 @@ func TestNoAddIsLostInTurningHot(t *testing.T) {
 func TestCopyOfMakeInt64IsTheSameCounter(t *testing.T) {
 	c := atomiccounter.MakeInt64()
 	early := copyOf(&c)
+	for range 200 { // more than a batch
+		c.Add(2)
+		early.Add(-1)
+	}
+	testkit.Equal(t, "the cold original", c.Read(), 200)
+	testkit.Equal(t, "the cold copy", early.Swap(0), 200)
 	heat(&c)
 	testkit.Churn(t, 4, 10_000, func(int, int) {
 		c.Inc()

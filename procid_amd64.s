@@ -31,19 +31,16 @@ TEXT ·add(SB), NOSPLIT|NOFRAME, $0-16
 	RET
 
 cold:
-	MOVQ  Int64_shared+0(AX), DX
-	TESTQ DX, DX
-	JZ    slow
-	CMPQ  (state_cells+const_setTallest)+0(DX), $0x00
-	JNE   slow
-	MOVL  (state_cells+const_setWrites)+0(DX), DI
+	CMPL  (Int64_meter+const_meterState)+0(AX), $const_meterStopped
+	JEQ   slow
+	MOVL  (Int64_meter+const_meterWrites)+0(AX), DI
 	INCL  DI
 	TESTL $const_batchMask, DI
 	JZ    slow
-	MOVL  DI, (state_cells+const_setWrites)+0(DX)
+	MOVL  DI, (Int64_meter+const_meterWrites)+0(AX)
 	MOVQ  n+8(FP), BX
 	LOCK
-	ADDQ  BX, state_base+0(DX)
+	ADDQ  BX, Int64_count+0(AX)
 	RET
 
 slow:

@@ -61,8 +61,7 @@ func TestImplementation(t *testing.T) {
 func TestAddWritesThePsOwnCell(t *testing.T) {
 	testkit.SetProcs(t, 16)
 	var c Int64
-	c.state().cells.Grow(0)
-	c.Inc()
+	c.turnHot()
 	testkit.Parallel(64, func(int) {
 		for range 1000 {
 			p := rt.Pin()

@@ -64,6 +64,136 @@ func BenchmarkColdWrite(b *testing.B) {
 	}
 }
 
+// scattered makes a loop that writes at random to values that lie side by side. It first writes each
+// one a few times, so that neither a page fault nor a first allocation is timed.
+func scattered[T any](name string, size int, write func(values []T, n int)) impl {
+	return impl{name, func() loop {
+		values := make([]T, size)
+		return warm(2*size, func(n int) { write(values, n) })
+	}}
+}
+
+// An entry is a cache's or a connection table's: 128 bytes, with one counter.
+type (
+	ourEntry struct {
+		hits atomiccounter.Int64
+		_    [96]byte
+	}
+	atomicEntry struct {
+		hits atomic.Int64
+		_    [120]byte
+	}
+)
+
+// BenchmarkTable lets the counters turn hot if their rate earns it, as in a program that has run for a while.
+func BenchmarkTable(b *testing.B) {
+	for _, size := range []int{1000, 16_384, 65_536, 262_144, 1 << 20, 4 << 20} {
+		ours := scattered("ours", size, func(table []ourEntry, n int) {
+			benchkit.Scatter(n, size, seed(), func(i int) { table[i].hits.Add(1) })
+		})
+		settled := impl{ours.name, func() loop { return warm(40_000_000, ours.setup()) }}
+		for _, goroutines := range []int{1, 16} {
+			compare(b, fmt.Sprintf("entries=%d/goroutines=%d", size, goroutines), goroutines, settled,
+				scattered("atomic", size, func(table []atomicEntry, n int) {
+					benchkit.Scatter(n, size, seed(), func(i int) { table[i].hits.Add(1) })
+				}))
+		}
+	}
+}
+
+// firstWrites makes a loop in which each write is to a value that is still zero.
+func firstWrites[T any](name string, writeAll func(values []T)) impl {
+	return impl{name, func() loop {
+		values := make([]T, 500)
+		return func(n int) {
+			for ; n > 0; n -= len(values) {
+				clear(values)
+				writeAll(values[:min(n, len(values))])
+			}
+		}
+	}}
+}
+
+func BenchmarkColdInt64(b *testing.B) {
+	compare(b, "first-add", 1,
+		firstWrites("ours", func(counters []atomiccounter.Int64) {
+			for i := range counters {
+				counters[i].Add(1)
+			}
+		}),
+		firstWrites("atomic", func(counters []atomic.Int64) {
+			for i := range counters {
+				counters[i].Add(1)
+			}
+		}))
+	compare(b, "read", 1,
+		impl{"ours", func() loop {
+			c := benchkit.Alone[atomiccounter.Int64]()
+			c.Inc()
+			return func(n int) { summing(n, func() int64 { return c.Read() }) }
+		}},
+		impl{"atomic", func() loop {
+			c := benchkit.Alone[atomic.Int64]()
+			return func(n int) { summing(n, func() int64 { return c.Load() }) }
+		}})
+}
+
+// BenchmarkColdValues writes at random to many values of each type. At 256 Ps a value needs 16,000
+// writes a second or more to turn hot, and a new set of values replaces the old before any has had that many.
+func BenchmarkColdValues(b *testing.B) {
+	for _, size := range []int{1000, 1_000_000} {
+		at := func(row string, impls ...impl) { compareAt(b, 256, fmt.Sprint(row, "/values=", size), 1, impls...) }
+		at("Float64",
+			keptCold("ours", size, zero, func(v []*striped.Float64, n int) { benchkit.Scatter(n, size, seed(), func(i int) { v[i].Add(0.1) }) }),
+			keptCold("expvar", size, zero, func(v []*expvar.Float, n int) { benchkit.Scatter(n, size, seed(), func(i int) { v[i].Add(0.1) }) }))
+		at("Max",
+			keptCold("ours", size, zero, func(v []*striped.Max, n int) {
+				benchkit.Scatter(n, size, seed(), func(i int) { v[i].Observe(int64(i)) })
+			}),
+			keptCold("cas", size, zero, func(v []*benchkit.SharedMax, n int) {
+				benchkit.Scatter(n, size, seed(), func(i int) { v[i].Observe(int64(i)) })
+			}))
+		at("InFlight",
+			keptCold("ours", size, zero, func(v []*striped.InFlight, n int) { benchkit.Scatter(n, size, seed(), func(i int) { v[i].Inc() }) }),
+			keptCold("atomic", size, zero, func(v []*atomic.Int64, n int) { benchkit.Scatter(n, size, seed(), func(i int) { v[i].Add(1) }) }))
+		at("Quota",
+			keptCold("ours", size, func() *striped.Quota { return striped.NewQuota(1000) }, func(v []*striped.Quota, n int) {
+				benchkit.Scatter(n, size, seed(), func(i int) { v[i].TryAcquire(1); v[i].Release(1) })
+			}),
+			keptCold("cas", size, func() *benchkit.SharedQuota { return new(benchkit.SharedQuota).WithLimit(1000) }, func(v []*benchkit.SharedQuota, n int) {
+				benchkit.Scatter(n, size, seed(), func(i int) { v[i].TryAcquire(1); v[i].Release(1) })
+			}))
+		at("Histogram", observingMany("ours", size, newHistogram), observingMany("prometheus", size, newClientHistogram))
+		at("Sketch", observingMany("ours", size, zero[striped.Sketch]), observingMany("prometheus", size, newClientNative))
+		at("Window", observingMany("ours", size, func() *striped.Window { return striped.NewWindow(time.Hour, 0.01) }),
+			observingMany("prometheus", size, newClientNative))
+	}
+}
+
+// keptCold makes a loop that writes to size values, and replaces them all before any can turn hot at 256 Ps.
+func keptCold[T any](name string, size int, create func() T, write func(values []T, n int)) impl {
+	const writesEach = 7000
+	return impl{name, func() loop {
+		values := many(size, create)
+		write(values, 4*size)
+		written := 0
+		return func(n int) {
+			written += n
+			if written/size > writesEach {
+				values = many(size, create)
+				written = 0
+			}
+			write(values, n)
+		}
+	}}
+}
+
+func observingMany[T interface{ Observe(float64) }](name string, size int, create func() T) impl {
+	return keptCold(name, size, create, func(values []T, n int) {
+		benchkit.Scatter(n, size, seed(), func(i int) { values[i].Observe(0.1) })
+	})
+}
+
 // longestStop returns the longest that the runtime waited for the world to stop, in nanoseconds,
 // while work ran beside a goroutine that stops it again and again.
 func longestStop(work func()) float64 {

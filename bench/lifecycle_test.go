@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/puzpuzpuz/xsync/v4"
 
 	"github.com/atomiccounter/atomiccounter"
@@ -87,22 +86,6 @@ func BenchmarkGrowth(b *testing.B) {
 			benchkit.Repeat(size, func() { <-ch })
 		})
 	}
-}
-
-// BenchmarkCold writes at random to more instances than any cache holds.
-func BenchmarkCold(b *testing.B) {
-	compare(b, "Int64/instances=1000000", 8, named(addMany(1_000_000), "ours", "xsync", "atomic")...)
-	const size = 100_000
-	compare(b, "Histogram/instances=100000", 8,
-		impl{"ours", func() loop {
-			h := many(size, newHistogram)
-			return func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { h[i].Observe(0.1) }) }
-		}},
-		impl{"prometheus", func() loop {
-			h := many(size, func() prometheus.Histogram { return prometheus.NewHistogram(prometheus.HistogramOpts{Name: "h"}) })
-			return func(n int) { benchkit.Scatter(n, size, seed(), func(i int) { h[i].Observe(0.1) }) }
-		}},
-	)
 }
 
 // BenchmarkOthers times what no other benchmark does.

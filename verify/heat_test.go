@@ -15,7 +15,7 @@ func neverHot(t *testing.T) string {
 func hotAtOnce(t *testing.T) string {
 	return edited(t,
 		editRoot("internal/cell/heat.go", "Batch  = 64", "Batch = 1"),
-		editRoot("internal/cell/set.go", "s.Tallest() != nil || s.heat.paysFor(", "true || s.heat.paysFor("))
+		editRoot("internal/cell/heat.go", "paysFor(words int) bool {", "paysFor(words int) bool {\nif true {\nreturn true\n}"))
 }
 
 // An edit can still apply after the code has changed, and yet no longer have its effect.
@@ -34,6 +34,6 @@ func TestPromisesHoldInEachState(t *testing.T) {
 		run(t, command("go test -C .. -count=1 "+neverHot(t)+" -skip "+needCells+packages))
 	})
 	t.Run("hot", func(t *testing.T) {
-		run(t, command("go test -C .. -count=1 "+hotAtOnce(t)+" -skip BurstLeaves|QuietValueGives"+packages))
+		run(t, command("go test -C .. -count=1 "+hotAtOnce(t)+" -skip ColdCounter|BurstLeaves|QuietValueGives"+packages))
 	})
 }

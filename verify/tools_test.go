@@ -26,7 +26,7 @@ func TestVetReportsCopies(t *testing.T) {
 func TestFastPathsInline(t *testing.T) {
 	for _, env := range []string{"GOARCH=amd64", "GOARCH=arm64", "GOFLAGS=-tags=purego"} {
 		out := run(t, command(env+" go build -C .. -gcflags=-m ./..."))
-		for _, name := range []string{"(*Int64).Add", "(*Int64).Inc", "(*Int64).Dec", "ProcID", "(*Local).Add", "(*Local).Inc", "(*Float64).Add", "(*Histogram).Observe", "(*Sketch).Observe", "(*Max).Observe", "(*Min).Observe", "(*Mutex).Lock", "(*Mutex).Unlock"} {
+		for _, name := range []string{"(*Int64).Add", "(*Int64).Inc", "(*Int64).Dec", "(*Int64).Read", "ProcID", "(*Local).Add", "(*Local).Inc", "(*Float64).Add", "(*Histogram).Observe", "(*Sketch).Observe", "(*Max).Observe", "(*Min).Observe", "(*Mutex).Lock", "(*Mutex).Unlock"} {
 			if !strings.Contains(out, "can inline "+name+"\n") {
 				t.Errorf("%s: %s does not inline", env, name)
 			}

@@ -72,25 +72,21 @@ func add() {
 	slowPath("·addGeneric(SB)")
 }
 
-// coldAdd is addGeneric's add to the base, which saves a third of its time. It leaves to Go a
-// counter's first add, any add once there are cells, and the last of each batch. Go's prologue
-// polls for preemption in that one.
+// coldAdd is addGeneric's add to the counter's own count. It leaves the last add of each batch to
+// Go, which looks at the rate, and whose prologue polls for preemption.
 func coldAdd() {
-	state, writes := top, id.As32()
+	writes := id.As32()
 	asm.Label(string(cold))
-	asm.MOVQ(field(counter, "Int64_shared"), state)
-	asm.TESTQ(state, state)
-	asm.JZ(slow)
-	asm.CMPQ(field(state, "(state_cells+const_setTallest)"), operand.U8(0))
-	asm.JNE(slow)
-	asm.MOVL(field(state, "(state_cells+const_setWrites)"), writes)
+	raw("CMPL", field(counter, "(Int64_meter+const_meterState)"), text("$const_meterStopped"))
+	asm.JEQ(slow)
+	asm.MOVL(field(counter, "(Int64_meter+const_meterWrites)"), writes)
 	asm.INCL(writes)
 	raw("TESTL", text("$const_batchMask"), writes)
 	asm.JZ(slow)
-	asm.MOVL(writes, field(state, "(state_cells+const_setWrites)"))
+	asm.MOVL(writes, field(counter, "(Int64_meter+const_meterWrites)"))
 	asm.Load(asm.Param("n"), delta)
 	raw("LOCK")
-	asm.ADDQ(delta, field(state, "state_base"))
+	asm.ADDQ(delta, field(counter, "Int64_count"))
 	asm.RET()
 }
 

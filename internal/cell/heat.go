@@ -4,17 +4,21 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
 // hotRate returns how many writes in one second turn a value hot: 8 for each byte that its
 // cells would take. At lower rates writers seldom meet, and a cell would miss the cache anyway.
-// The two limits let a value that is written in a loop turn hot within milliseconds on any
-// machine.
+//
+// The floor is for few Ps, where a large table of lukewarm values would otherwise take cells, and
+// miss the cache more for it. The ceilings let a value that is written in a loop turn hot within
+// milliseconds on any machine.
 func hotRate(words, procs int) int {
-	const writesPerByte, mostProcs, mostWrites = 8, 256, 1 << 17
-	return min(mostWrites, writesPerByte*wordSize*words*min(procs, mostProcs))
+	const writesPerByte, mostProcs, fewestWrites, mostWrites = 8, 256, 1 << 11, 1 << 17
+	rate := writesPerByte * wordSize * words * min(procs, mostProcs)
+	return min(max(rate, fewestWrites), mostWrites)
 }
 
 // A count alone would make every value hot in the end. So the clock is read too,
@@ -44,6 +48,24 @@ func (h *heat) count() bool {
 
 // A Meter is for a word that is kept outside any Set until it is written often.
 type Meter struct{ heat heat }
+
+// Assembly does a Meter's counting with these. The word at MeterStateOffset is MeterStopped
+// after Stop.
+const (
+	MeterWritesOffset = unsafe.Offsetof(heat{}.writes)
+	MeterStateOffset  = unsafe.Offsetof(heat{}.opened)
+	MeterStopped      = 2 // even, so no window opens then
+)
+
+// Stop records that writes should no longer go to the meter's word. A racing Count can undo it.
+//
+//go:norace
+func (m *Meter) Stop() { m.heat.opened = MeterStopped }
+
+// Stopped reports whether Stop has been called.
+//
+//go:norace
+func (m *Meter) Stopped() bool { return m.heat.opened == MeterStopped }
 
 // Count counts a write, and reports whether the rate would pay for cells of one word.
 func (m *Meter) Count() bool { return m.heat.count() && m.isHot() }

@@ -32,12 +32,6 @@ type link[T any] struct {
 	next   *link[T]
 }
 
-// Assembly finds a Set's fields at these offsets.
-const (
-	TallestOffset = unsafe.Offsetof(Set[struct{}]{}.tallest)
-	WritesOffset  = unsafe.Offsetof(Set[struct{}]{}.Control) + unsafe.Offsetof(Control{}.heat) + unsafe.Offsetof(heat{}.writes)
-)
-
 // Control is the part of a Set that is not generic, so that its methods inline in
 // generic code too.
 type Control struct {

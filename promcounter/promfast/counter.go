@@ -1,13 +1,10 @@
 package promfast
 
 import (
-	"sync/atomic"
-
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
 	"github.com/atomiccounter/atomiccounter"
-	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/striped"
 )
 
@@ -25,15 +22,8 @@ func newCounter(n *naming, key []byte) *entry[prometheus.Counter] {
 // Like the client's, a counter keeps whole numbers apart, so that they stay exact.
 type counter struct {
 	series[prometheus.Counter]
-
-	// An Int64 keeps its count in an object of its own, and among many series that is one more
-	// cache miss for each write. So whole numbers go to quiet, until they come often.
-	isBusy atomic.Bool
-	meter  cell.Meter
-	quiet  atomic.Int64 // a uint64, as is busy
-	busy   atomiccounter.Int64
-
-	rare lazy[rareCounts]
+	whole atomiccounter.Int64 // a uint64
+	rare  lazy[rareCounts]
 }
 
 // rareCounts is what most counters never need.
@@ -47,34 +37,17 @@ func clientsCounter() prometheus.Counter {
 	return prometheus.NewCounter(prometheus.CounterOpts{Name: "unused"})
 }
 
-func (c *counter) Inc() {
-	if c.isBusy.Load() {
-		c.busy.Inc()
-	} else {
-		c.addQuietly(1)
-	}
-}
-
-func (c *counter) addQuietly(n int64) {
-	c.quiet.Add(n)
-	isHot := c.meter.Count()
-	if isHot {
-		c.isBusy.Store(true)
-	}
-}
+func (c *counter) Inc() { c.whole.Inc() }
 
 func (c *counter) Add(v float64) {
 	if v < 0 {
 		clientsCounter().Add(v)
 	}
 	whole := uint64(v)
-	switch {
-	case float64(whole) != v:
+	if float64(whole) == v {
+		c.whole.Add(int64(whole))
+	} else {
 		c.rare.get().fractions.Add(v)
-	case c.isBusy.Load():
-		c.busy.Add(int64(whole))
-	default:
-		c.addQuietly(int64(whole))
 	}
 }
 
@@ -91,8 +64,7 @@ func (c *counter) read() (value float64, exemplar *dto.Exemplar) {
 		exemplar = rare.exemplar.load() // first, so that the value includes its add
 		value = rare.fractions.Read()
 	}
-	whole := c.quiet.Load() + c.busy.Read()
-	return value + float64(uint64(whole)), exemplar
+	return value + float64(uint64(c.whole.Read())), exemplar
 }
 
 func (c *counter) Write(out *dto.Metric) error {

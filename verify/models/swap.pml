@@ -1,18 +1,19 @@
 /*
- * Swap against Read and growth. Mirrors Int64.Add, Read and Swap (counter.go),
- * and Set.Grow and All (internal/cell/set.go).
+ * Swap against Read, growth, and the moment at which a counter gets its state. Mirrors
+ * Int64.Add, Read and Swap (counter.go), and Set.Grow and All (internal/cell/set.go).
  *
  * Checks that a Read lies between the least and the most that the counter held
  * meanwhile, that no Swap is negative, and that every add is taken once.
  *
  * BROKEN=1: Read does not look at the generation again.
  * BROKEN=2: growth publishes the taller column before the list.
+ * BROKEN=3: Read finds no state, and loads the counter's own count after that.
  */
 
 /* Column 0 has a cell for P 0. Column 1 has cells for P 0 and P 1. */
-short cell[3], base;
+short cell[3], base, count;
 byte tallest, generation;
-bool grown, mutex;
+bool has_state, hot, grown, mutex;
 
 /* For the checks only. */
 short truth, least, most, taken;
@@ -34,15 +35,22 @@ inline sum_cells() {
 	fi
 }
 
-proctype adder(byte p) {
+proctype adder(byte p, rounds) {
 	byte column, round;
-	for (round : 1 .. 2) {
+	for (round : 1 .. rounds) {
 		if
-		:: column = tallest
-		:: p == 0 -> column = 0 /* a stale cache */
+		:: !hot -> /* the counter may turn hot before this add is made */
+			d_step { count++; truth++; NOTE };
+			if
+			:: has_state = true; hot = true
+			:: skip
+			fi;
+			goto added
+		:: hot -> column = tallest
+		:: hot && p == 0 -> column = 0 /* a stale cache */
 		fi;
 		if
-		:: p > column || p == 0 && round == 1 -> /* there is no cell, or the counter is cold */
+		:: p > column || p == 0 && round == 1 -> /* there is no cell, or none is cached */
 			d_step { base++; truth++; NOTE };
 			if
 			:: p <= column -> goto added
@@ -65,8 +73,10 @@ added:		column = 0
 proctype swapper() {
 	byte column;
 	short sum, old;
+	has_state = true;
 	LOCK;
 	generation++;
+	sum = count;
 	sum_cells();
 	d_step { old = base + sum; base = -sum; assert(old >= 0); taken = taken + old; truth = truth - old; NOTE };
 	generation++;
@@ -78,8 +88,21 @@ proctype reader() {
 	byte column, seen;
 	short sum;
 	d_step { least = truth; most = truth };
+#if BROKEN == 3
+	if
+	:: !has_state -> sum = count; goto read
+	:: else
+	fi;
+#else
+	sum = count;
+	if
+	:: !has_state -> goto read
+	:: else -> sum = 0
+	fi;
+#endif
 	seen = generation;
 	sum = base;
+	sum = sum + count;
 	sum_cells();
 	if
 #if BROKEN == 1
@@ -87,13 +110,21 @@ proctype reader() {
 #else
 	:: seen % 2 == 0 && generation == seen
 #endif
-	:: else -> LOCK; sum = base; sum_cells(); UNLOCK
+	:: else -> LOCK; sum = base; sum = sum + count; sum_cells(); UNLOCK
 	fi;
+read:
 	assert(least <= sum && sum <= most)
 }
 
+/* One search of both cases together would be too large. */
 init {
-	atomic { run adder(0); run adder(1); run swapper(); run swapper(); run reader() };
+	atomic {
+		if
+		:: has_state = true; hot = true; run adder(0, 2); run adder(1, 2); run swapper(); run swapper()
+		:: run adder(0, 3); run adder(1, 1); run swapper(); finished = 1
+		fi;
+		run reader()
+	};
 	finished == 4;
-	assert(taken + base + cell[0] + cell[1] + cell[2] == 4)
+	assert(taken + count + base + cell[0] + cell[1] + cell[2] == 4)
 }

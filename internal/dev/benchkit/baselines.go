@@ -46,8 +46,10 @@ type SharedQuota struct {
 }
 
 // NewSharedQuota returns a quota with nothing in use.
-func NewSharedQuota(limit int64) *SharedQuota {
-	q := Alone[SharedQuota]()
+func NewSharedQuota(limit int64) *SharedQuota { return Alone[SharedQuota]().WithLimit(limit) }
+
+// WithLimit gives a new quota its limit, and returns it.
+func (q *SharedQuota) WithLimit(limit int64) *SharedQuota {
 	q.limit = limit
 	return q
 }
