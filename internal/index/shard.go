@@ -74,7 +74,8 @@ func (set *shardSet[K, V]) of(hash uint64) *shard[K, V] {
 	return set.all[shardOf(hash)&uint64(len(set.all)-1)]
 }
 
-// lock locks the shard for a hash, and returns it with its set.
+// lock locks the shard for a hash, and returns it with its set. It first splits a single shard that
+// has been outgrown.
 func (ix *store[K, V]) lock(hash uint64) (*shardSet[K, V], *shard[K, V]) {
 	for {
 		set := ix.shards.Load()
@@ -105,7 +106,7 @@ func (ix *store[K, V]) split(single *shard[K, V]) {
 		set.of(e.hash).live++
 	}
 	for _, s := range set.all {
-		s.version.Store(single.version.Load())
+		s.version.Store(single.version.Load()) // or All would skip the entries as too new
 		s.table.Store(s.emptyTable())
 		s.used = s.live
 	}
@@ -115,7 +116,7 @@ func (ix *store[K, V]) split(single *shard[K, V]) {
 	for i, s := range set.all {
 		ix.tables[i].Store(s.table.Load())
 	}
-	single.version.Add(1)
+	single.version.Add(1) // odd for good, so that no Insert refuses a key by the old set's count
 	ix.shards.Store(set)
 }
 

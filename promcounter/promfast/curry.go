@@ -76,6 +76,9 @@ func (v *vector[M]) curryInto(next *vector[M], labels prometheus.Labels) error {
 	}
 	next.family = v.family
 	next.curry = curry(parts)
+	if next.curry == "" { // the family has no labels
+		next.plan.Store(v.plan.Load())
+	}
 	return nil
 }
 

@@ -16,9 +16,9 @@ type exposable interface {
 	size() int
 	collect(chan<- prometheus.Metric)
 
-	// isWritable reports whether expose can write all of it.
-	isWritable() bool
-	leaveToClient() // from now on
+	// A family that expose cannot write whole is left to the client, for good.
+	leaveToClient()
+	isLeftToClient() bool
 	expose(to *exposition) error
 }
 
@@ -44,11 +44,9 @@ func (h *heading) name() string { return h.fullName }
 
 func (f *family[M]) size() int { return f.series.Len() }
 
-func (f *family[M]) leaveToClient() { f.labels.needsClient.Store(true) }
+func (f *family[M]) leaveToClient() { f.labels.leftToClient.Store(true) }
 
-func (f *family[M]) isWritable() bool {
-	return !f.labels.needsClient.Load()
-}
+func (f *family[M]) isLeftToClient() bool { return f.labels.leftToClient.Load() }
 
 // hasPlainNames reports whether a page shows the family's names as they are.
 func (f *family[M]) hasPlainNames() bool {
@@ -72,8 +70,8 @@ type exposition struct {
 // expose writes the family, unless it has no series. It holds no lock while the page is written.
 func (f *family[M]) expose(to *exposition) error {
 	all := f.sorted()
-	if f.labels.needsClient.Load() { // that has changed during this scrape, and the next will leave it to the client
-		all = slices.DeleteFunc(slices.Clone(all), needsClient)
+	if f.isLeftToClient() { // that has changed during this scrape, and the next will leave it to the client
+		all = slices.DeleteFunc(slices.Clone(all), isUnwritable)
 	}
 	if len(all) == 0 {
 		return nil
@@ -86,7 +84,7 @@ func (f *family[M]) expose(to *exposition) error {
 	return to.End()
 }
 
-func needsClient[M any](e *entry[M]) bool {
+func isUnwritable[M any](e *entry[M]) bool {
 	_, isClients := any(e.Value.metric).(*clientsHistogram)
 	return isClients || slices.ContainsFunc(appendValues(nil, e.Key), invalid)
 }

@@ -45,12 +45,14 @@ type labelling struct {
 	names  []string
 	layout encode.Layout
 
-	// needsClient says that the client must gather the family. It has odd bounds or names, has shared
+	// leftToClient says that the client must gather the family. It has odd bounds or names, has shared
 	// its name with another, or has had invalid UTF-8 in a curried value, which is an error only in
 	// a scrape.
-	needsClient atomic.Bool
+	leftToClient atomic.Bool
 
-	isLarge atomic.Bool // at the last Collect it had more than fewSeries, or may have been part of a larger one
+	// isLarge says that the series should keep their label pairs between scrapes. Each Collect sets
+	// it if there are more than fewSeries, or if other vectors may add theirs under the same name.
+	isLarge atomic.Bool
 }
 
 // A family of this many series would take more memory than the client's if they kept their labels.
@@ -134,7 +136,7 @@ func (f *family[M]) sorted() []*entry[M] {
 
 func (f *family[M]) collect(ch chan<- prometheus.Metric) {
 	all := f.sorted()
-	f.labels.isLarge.Store(len(all) > fewSeries || f.labels.needsClient.Load())
+	f.labels.isLarge.Store(len(all) > fewSeries || f.labels.leftToClient.Load())
 	for _, e := range all {
 		ch <- any(e.Value.metric).(prometheus.Metric)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/page"
 )
@@ -42,7 +43,8 @@ func HandlerFor(g prometheus.Gatherer, opts promhttp.HandlerOpts) http.Handler {
 		h.errors.Registerer = opts.Registry
 		inner.Registry = &h.errors
 	}
-	h.promhttp = promhttp.HandlerFor(g, inner)
+	asMessages := func() ([]*dto.MetricFamily, error) { return h.gather().asGathered() }
+	h.promhttp = promhttp.HandlerFor(prometheus.GathererFunc(asMessages), inner)
 
 	if opts.Timeout > 0 {
 		return http.TimeoutHandler(h, opts.Timeout, fmt.Sprintf("Exceeded configured timeout of %v.\n", opts.Timeout))
@@ -54,7 +56,7 @@ type handler struct {
 	gatherer   prometheus.Gatherer
 	opts       promhttp.HandlerOpts
 	negotiator negotiator
-	promhttp   http.Handler // for a format or a compression that we do not write
+	promhttp   http.Handler // for a format that we do not write
 	errors     errorCounter
 	inFlight   chan struct{} // nil for no limit
 
@@ -110,8 +112,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	t.setHeader(w.Header())
 	var body io.Writer = w
-	if t.gzip {
-		compressor := page.NewCompressor(w)
+	if t.compress != nil {
+		compressor := t.compress(w)
 		defer compressor.Close()
 		body = compressor
 	}

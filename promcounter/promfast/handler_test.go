@@ -14,13 +14,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/model"
 	"google.golang.org/protobuf/encoding/protodelim"
 
 	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
@@ -503,4 +507,59 @@ func TestErrorHasTheExistingCollector(t *testing.T) {
 		err := registerer.Register(promfast.NewCounterVec(counterOpts, nil))
 		testkit.Equal(t, "the existing collector", err.(prometheus.AlreadyRegisteredError).ExistingCollector.(*promfast.CounterVec), first)
 	}
+}
+
+func TestColonIsQuotedUnderZstd(t *testing.T) {
+	registry := promfast.NewRegistry()
+	v := promfast.With(registry).NewCounterVec(counterOpts, nil)
+	v.WithLabelValues().(prometheus.ExemplarAdder).AddWithExemplar(1, prometheus.Labels{"trace:id": "x"})
+	reply := httptest.NewRecorder()
+	handler := promfast.HandlerFor(registry, promhttp.HandlerOpts{EnableOpenMetrics: true})
+	handler.ServeHTTP(reply, scrapeRequest("", "application/openmetrics-text;version=1.0.0", "zstd"))
+	if reply.Header().Get("Content-Encoding") != "zstd" {
+		t.Skip("this client does not offer zstd")
+	}
+	reader, err := zstd.NewReader(reply.Body)
+	testkit.Equal(t, "zstd's error", err, nil)
+	defer reader.Close()
+	text, err := io.ReadAll(reader)
+	testkit.Equal(t, "zstd's error", err, nil)
+	testkit.Equal(t, "it is quoted in "+string(text), strings.Contains(string(text), `{"trace:id"="x"}`), true)
+}
+
+func TestNewHandlerHeedsTheDefaultEscaping(t *testing.T) {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(prometheus.NewGauge(prometheus.GaugeOpts{Name: "dotted.name"}))
+	pageOf(promfast.HandlerFor(prometheus.NewRegistry(), promhttp.HandlerOpts{}))
+	defer func(old model.EscapingScheme) { model.NameEscapingScheme = old }(model.NameEscapingScheme)
+	model.NameEscapingScheme = model.DotsEscaping
+	r := scrapeRequest("", "", "")
+	compare(t, answer(t, promfast.HandlerFor(registry, promhttp.HandlerOpts{}), r), answer(t, promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), r))
+}
+
+func TestScrapesOfAnyFormatCoalesce(t *testing.T) {
+	var opts promhttp.HandlerOpts
+	if !hasField[promhttp.HandlerOpts]("CoalesceGather") {
+		t.Skip("this client does not coalesce")
+	}
+	reflect.ValueOf(&opts).Elem().FieldByName("CoalesceGather").SetBool(true)
+	gathersOf := func(handlerFor func(prometheus.Gatherer, promhttp.HandlerOpts) http.Handler) int32 {
+		var gathers atomic.Int32
+		handler := handlerFor(prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
+			gathers.Add(1)
+			time.Sleep(300 * time.Millisecond)
+			return nil, nil
+		}), opts)
+		var scrapes sync.WaitGroup
+		for _, accept := range []string{"", strings.Replace(acceptProtobuf, "delimited", "text", 1)} {
+			scrapes.Add(1)
+			go func() {
+				defer scrapes.Done()
+				handler.ServeHTTP(httptest.NewRecorder(), scrapeRequest("", accept, ""))
+			}()
+		}
+		scrapes.Wait()
+		return gathers.Load()
+	}
+	testkit.Equal(t, "gathers", gathersOf(promfast.HandlerFor), gathersOf(promhttp.HandlerFor))
 }

@@ -15,6 +15,7 @@ type harvest struct {
 	messages []*dto.MetricFamily // the gatherer's, which must not be changed
 	own      []exposable         // families that we can write with no messages, sorted by name
 	errs     prometheus.MultiError
+	panicked any // what a nested registry's Gather panicked with
 }
 
 // Error lets a [proxy] report a harvest. No user sees it.
@@ -29,36 +30,51 @@ func harvestOf(g prometheus.Gatherer) *harvest {
 		h.errs.Append(err)
 		return h
 	}
-
-	messages, err := r.made().Gather()
-	h := &harvest{messages: messages}
-	for _, err := range split(err) {
-		var reported *harvest
-		if errors.As(err, &reported) {
-			h.add(reported.messages, reported.errs.MaybeUnwrap())
-			h.own = append(h.own, reported.own...)
-		} else {
-			h.errs.Append(err)
-		}
-	}
-
-	// A collector need not say which names it has, so only now can we tell whether a family of ours
-	// shares its name with another. The client must merge or refuse such a family.
+	h := withReports(r.made().Gather())
 	if len(h.own) > 0 {
-		names := countNames(h.messages, h.own)
-		for _, f := range h.own {
-			if names.clash(f.name()) {
-				f.leaveToClient() // so that later scrapes gather it in the first pass
-			}
-		}
-		h.convert(func(f exposable) bool { return !f.isWritable() })
-		slices.SortFunc(h.own, func(a, b exposable) int { return cmp.Compare(a.name(), b.name()) })
+		h.settleNames()
 	}
 	return h
 }
 
-// split returns the errors that a Gather has joined.
-func split(err error) (all prometheus.MultiError) {
+// withReports returns the result of a Registry's Gather, merged with the harvests that its proxies
+// have reported among the errors.
+func withReports(messages []*dto.MetricFamily, err error) *harvest {
+	h := &harvest{messages: messages}
+	var nested []*dto.MetricFamily
+	for _, err := range errorsIn(err) {
+		var reported *harvest
+		if !errors.As(err, &reported) {
+			h.errs.Append(err)
+			continue
+		}
+		if reported.panicked != nil {
+			panic(reported.panicked)
+		}
+		nested = append(nested, reported.messages...)
+		h.own = append(h.own, reported.own...)
+		h.errs = append(h.errs, errorsIn(reported.errs.MaybeUnwrap())...)
+	}
+	h.add(nested, nil)
+	return h
+}
+
+// settleNames leaves to the client each family of ours that shares its name with another, for it to
+// merge or refuse, and sorts the rest. A collector need not say which names it has, so this can be
+// told only after a Gather.
+func (h *harvest) settleNames() {
+	names := countNames(h.messages, h.own)
+	for _, f := range h.own {
+		if names.clash(f.name()) {
+			f.leaveToClient() // so that later scrapes gather it in the first pass
+		}
+	}
+	h.convert(exposable.isLeftToClient)
+	slices.SortFunc(h.own, func(a, b exposable) int { return cmp.Compare(a.name(), b.name()) })
+}
+
+// errorsIn returns the errors that a Gather has joined.
+func errorsIn(err error) (all prometheus.MultiError) {
 	if joined, ok := err.(prometheus.MultiError); ok {
 		return joined
 	}
@@ -66,12 +82,19 @@ func split(err error) (all prometheus.MultiError) {
 	return all
 }
 
+// asGathered returns all of h as a Gatherer would, and does not change h.
+func (h harvest) asGathered() ([]*dto.MetricFamily, error) {
+	h.errs = slices.Clip(h.errs)
+	h.convert(func(exposable) bool { return true })
+	return h.messages, h.errs.MaybeUnwrap()
+}
+
 // convert has the client gather some of our families, and so turns them into messages.
-func (h *harvest) convert(wanted func(exposable) bool) {
+func (h *harvest) convert(shouldConvert func(exposable) bool) {
 	var converted bundle
 	var kept []exposable
 	for _, f := range h.own {
-		if wanted(f) {
+		if shouldConvert(f) {
 			converted = append(converted, f)
 		} else {
 			kept = append(kept, f)
@@ -98,7 +121,7 @@ func (b bundle) Collect(ch chan<- prometheus.Metric) {
 
 // add merges the result of another registry's Gather into h.
 func (h *harvest) add(more []*dto.MetricFamily, err error) {
-	h.errs = append(h.errs, split(err)...)
+	h.errs = append(h.errs, errorsIn(err)...)
 	if len(more) == 0 {
 		return
 	}
@@ -114,7 +137,7 @@ func (h *harvest) add(more []*dto.MetricFamily, err error) {
 		}
 	}
 	merged, err := reconcile(clashing)
-	h.errs = append(h.errs, split(err)...)
+	h.errs = append(h.errs, errorsIn(err)...)
 	h.messages = append(h.messages, merged...)
 	slices.SortFunc(h.messages, func(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) })
 }

@@ -193,7 +193,7 @@ func newClientsHistogram(n *naming, key []byte, s *shape) *entry[prometheus.Obse
 	h, ownKey := withKey[clientsHistogram](key)
 	h.counts = prometheus.NewHistogram(s.opts)
 	if n.labels != nil {
-		n.labels.needsClient.Store(true)
+		n.labels.leftToClient.Store(true)
 	}
 	return h.init(n, ownKey, h)
 }

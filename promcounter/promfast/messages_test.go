@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	dto "github.com/prometheus/client_model/go"
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -162,5 +163,26 @@ func TestColonInAnExemplarsLabelIsQuoted(t *testing.T) {
 			handler.ServeHTTP(reply, scrapeRequest("", "application/openmetrics-text;version=1.0.0", ""))
 			testkit.Equal(t, "it is quoted in "+reply.Body.String(), strings.Contains(reply.Body.String(), `# {"trace:id"="x"}`), true)
 		}
+	}
+}
+
+// A gatherer that relays another program's page may hold fields that this client does not know.
+func TestUnknownProtobufFieldsAreKept(t *testing.T) {
+	h := &dto.Histogram{SampleCount: proto.Uint64(1)}
+	h.ProtoReflect().SetUnknown(protowire.AppendVarint(protowire.AppendTag(nil, 99, protowire.VarintType), 7))
+	families := []*dto.MetricFamily{{Name: proto.String("h"), Type: dto.MetricType_HISTOGRAM.Enum(), Metric: []*dto.Metric{{Histogram: h}}}}
+	g := prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) { return families, nil })
+	r := scrapeRequest("", acceptProtobuf, "")
+	compare(t, answer(t, promfast.HandlerFor(g, promhttp.HandlerOpts{}), r), answer(t, promhttp.HandlerFor(g, promhttp.HandlerOpts{}), r))
+}
+
+// The encoder writes these messages field by field, and so would drop one that a later version adds.
+func TestMessagesHaveNoNewFields(t *testing.T) {
+	for message, want := range map[proto.Message]int{
+		new(dto.MetricFamily): 5, new(dto.Metric): 7, new(dto.LabelPair): 2, new(dto.Gauge): 1, new(dto.Counter): 3,
+		new(dto.Histogram): 16, new(dto.Bucket): 4, new(dto.BucketSpan): 2,
+	} {
+		descriptor := message.ProtoReflect().Descriptor()
+		testkit.Equal(t, "the fields of "+string(descriptor.Name()), descriptor.Fields().Len(), want)
 	}
 }

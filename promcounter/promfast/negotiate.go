@@ -2,6 +2,7 @@ package promfast
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
 
 	"github.com/atomiccounter/atomiccounter/promcounter/internal/page"
 )
@@ -20,8 +22,8 @@ import (
 type terms struct {
 	supported bool // we can write that format and encoding
 	format    page.Format
-	gzip      bool
-	header    http.Header // of the response
+	compress  func(io.Writer) io.WriteCloser // nil for no compression
+	header    http.Header                    // of the response
 }
 
 // setHeader sets a response's header as promhttp would.
@@ -50,7 +52,10 @@ func newNegotiator(opts promhttp.HandlerOpts) negotiator {
 	return negotiator{opts, fmt.Sprint(opts)}
 }
 
-type termsKey struct{ negotiator, accept, acceptEncoding string }
+type termsKey struct {
+	negotiator, accept, acceptEncoding string
+	defaultEscaping                    model.EscapingScheme
+}
 
 // knownTerms is for the process, since some exporters make a handler for each request.
 var knownTerms = struct {
@@ -65,7 +70,7 @@ const (
 )
 
 func (n *negotiator) termsFor(r *http.Request) terms {
-	key := termsKey{n.id, strings.Join(r.Header["Accept"], "\n"), strings.Join(r.Header["Accept-Encoding"], "\n")}
+	key := termsKey{n.id, strings.Join(r.Header["Accept"], "\n"), strings.Join(r.Header["Accept-Encoding"], "\n"), model.NameEscapingScheme}
 	knownTerms.Lock()
 	t, ok := knownTerms.byKey[key]
 	knownTerms.Unlock()
@@ -108,8 +113,8 @@ func (n *negotiator) ask(r *http.Request) terms {
 
 	encoding := p.header.Get("Content-Encoding")
 	format, known := page.FormatOf(expfmt.Format(p.header.Get("Content-Type")))
-	t := terms{format: format, gzip: encoding == "gzip", header: p.header}
-	t.supported = known && !p.logged && (t.gzip || encoding == "")
+	t := terms{format: format, compress: page.Compressors[encoding], header: p.header}
+	t.supported = known && !p.logged && (t.compress != nil || encoding == "")
 	return t
 }
 

@@ -279,3 +279,13 @@ func TestGathererMayChangeTheBounds(t *testing.T) {
 	*written(h).Histogram.Bucket[0].UpperBound *= 1000
 	testkit.Equal(t, "the bound", written(h).Histogram.Bucket[0].GetUpperBound(), 1)
 }
+
+func TestCurryingAVectorWithNoLabels(t *testing.T) {
+	theirs := prometheus.NewCounterVec(counterOpts, nil)
+	theirs.WithLabelValues().Inc()
+	ours := promfast.NewCounterVec(counterOpts, nil)
+	ours.WithLabelValues().Inc()
+	testkit.Equal(t, "the outcome",
+		outcome(func() { ours.MustCurryWith(prometheus.Labels{}).WithLabelValues().Inc() }),
+		outcome(func() { theirs.MustCurryWith(prometheus.Labels{}).WithLabelValues().Inc() }))
+}

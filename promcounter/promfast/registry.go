@@ -70,9 +70,7 @@ func (r *Registry) Unregister(c prometheus.Collector) bool { return r.made().Unr
 func (r *Registry) Gather() ([]*dto.MetricFamily, error) {
 	r.gathers.Add(1)
 	defer r.gathers.Add(-1)
-	h := harvestOf(r)
-	h.convert(func(exposable) bool { return true })
-	return h.messages, h.errs.MaybeUnwrap()
+	return harvestOf(r).asGathered()
 }
 
 // MustGather is Gather, but panics with the error.
@@ -88,20 +86,24 @@ func (r *Registry) Collect(ch chan<- prometheus.Metric) {
 	r.made().Collect(ch)
 }
 
-// countCollects adds n to the calls of Collect that are using ch, and returns how many there are.
-func (r *Registry) countCollects(ch chan<- prometheus.Metric, n int) int {
+// countCollects adds n to the calls of Collect that are using ch.
+func (r *Registry) countCollects(ch chan<- prometheus.Metric, n int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	count := r.collects[ch] + n
-	if count == 0 {
-		delete(r.collects, ch)
-		return 0
-	}
 	if r.collects == nil {
 		r.collects = map[chan<- prometheus.Metric]int{}
 	}
-	r.collects[ch] = count
-	return count
+	r.collects[ch] += n
+	if r.collects[ch] == 0 {
+		delete(r.collects, ch)
+	}
+}
+
+// isCollecting reports whether ch belongs to a call of Collect, and so not to a Gather.
+func (r *Registry) isCollecting(ch chan<- prometheus.Metric) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.collects[ch] > 0
 }
 
 // A proxy is registered in place of a collector that the client's registry should check, but not
@@ -134,17 +136,32 @@ func (p *proxy) Collect(ch chan<- prometheus.Metric) {
 	}
 }
 
-// harvest returns nil if the collector should send its metrics after all.
+// harvest returns nil if the collector should send its metrics after all: for Registry.Collect,
+// and for a vector that will be turned into messages in any case.
 func (p *proxy) harvest(ch chan<- prometheus.Metric) *harvest {
-	if p.registry.countCollects(ch, 0) > 0 { // the caller is Registry.Collect
+	var f exposable
+	if v, isVector := p.Collector.(interface{ exposable() exposable }); isVector {
+		f = v.exposable()
+	}
+	switch {
+	case f != nil && (f.isLeftToClient() || p.registry.gathers.Load() > 0):
 		return nil
-	}
-	if nested, ok := p.Collector.(prometheus.Gatherer); ok {
-		return harvestOf(nested)
-	}
-	f := p.Collector.(interface{ exposable() exposable }).exposable()
-	if p.registry.gathers.Load() > 0 || !f.isWritable() {
+	case p.registry.isCollecting(ch):
 		return nil
+	case f != nil:
+		return &harvest{own: []exposable{f}}
 	}
-	return &harvest{own: []exposable{f}}
+	return harvestNested(p.Collector.(prometheus.Gatherer))
+}
+
+// harvestNested runs on one of the outer registry's goroutines. A panic, as from a GaugeFunc's
+// function, belongs on the scrape's, where net/http recovers it.
+func harvestNested(g prometheus.Gatherer) (h *harvest) {
+	defer func() {
+		cause := recover()
+		if cause != nil {
+			h = &harvest{panicked: cause}
+		}
+	}()
+	return harvestOf(g)
 }

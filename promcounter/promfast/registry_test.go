@@ -111,3 +111,27 @@ func pageOf(handler http.Handler) string {
 	handler.ServeHTTP(reply, scrapeRequest("", "", ""))
 	return reply.Body.String()
 }
+
+// A GaugeFunc's function runs in Write, so promhttp panics on the request's goroutine.
+func TestPanicInANestedFuncReachesTheRequest(t *testing.T) {
+	inner := prometheus.NewRegistry()
+	inner.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "g"}, func() float64 { panic("it broke") }))
+	testkit.Panics(t, "it broke", func() { pageOf(promfast.HandlerFor(nesting(nesting(inner)), promhttp.HandlerOpts{})) })
+}
+
+func TestManyNestedRegistriesAreMergedOnce(t *testing.T) {
+	allocations := func(tenants int) float64 {
+		outer := promfast.NewRegistry()
+		for id := range tenants {
+			inner := prometheus.NewRegistry()
+			inner.MustRegister(prometheus.NewCounter(prometheus.CounterOpts{Name: "c_total", ConstLabels: prometheus.Labels{"tenant": fmt.Sprint(id)}}))
+			outer.MustRegister(inner)
+		}
+		handler := promfast.HandlerFor(outer, promhttp.HandlerOpts{})
+		return testing.AllocsPerRun(1, func() { pageOf(handler) })
+	}
+	few, many := allocations(250), allocations(1000)
+	if many > 6*few {
+		t.Errorf("a scrape allocates %v times for 250 registries, and %v for 1,000", few, many)
+	}
+}

@@ -37,7 +37,7 @@ func (v *vector[M]) init(like prometheus.Collector, h heading, names []string, n
 	desc := encode.DescOf(like)
 	labels := &labelling{names: slices.Clone(names), layout: encode.NewLayout(desc, names)}
 	v.family = &family[M]{naming: &naming{desc, labels}, heading: h, newSeries: newSeries, root: v}
-	labels.needsClient.Store(!v.family.hasPlainNames())
+	labels.leftToClient.Store(!v.family.hasPlainNames())
 	v.free = len(names)
 	v.plan.Store(index.PlanForStrings(len(names)))
 }
@@ -53,7 +53,7 @@ func (v *vector[M]) byValues(values []string) (metric M, err error) {
 
 // mustFind is WithLabelValues. It repeats entryFor's fast path, to save a call.
 func (v *vector[M]) mustFind(values []string) M {
-	if v.curry == "" {
+	if v.curry == "" { // and so it has its plan
 		e := v.family.series.First(v.plan.Load(), values)
 		if e != nil && hasValues(e.Key, values) {
 			return e.Value.metric
@@ -69,7 +69,7 @@ func (v *vector[M]) entryFor(values []string) (*entry[M], error) {
 	var buffer [valuesOnStack]string
 	all := v.withCurried(buffer[:0], values)
 	var e *entry[M]
-	if v.plan.Load() == nil && v.isFirstLookup() {
+	if v.plan.Load() == nil && v.claimFirstLookup() {
 		e = v.family.series.First(v.family.root.plan.Load(), all)
 	} else {
 		e = v.family.series.First(v.planned(), values)
@@ -80,7 +80,7 @@ func (v *vector[M]) entryFor(values []string) (*entry[M], error) {
 	return v.create(values)
 }
 
-func (v *vector[M]) isFirstLookup() bool { return !v.hasLookedUp.Swap(true) }
+func (v *vector[M]) claimFirstLookup() bool { return !v.hasLookedUp.Swap(true) }
 
 // create is for values that entryFor has not found. They may be wrong, or have the hash of
 // another series.
@@ -92,7 +92,7 @@ func (v *vector[M]) create(values []string) (*entry[M], error) {
 	var buffer [keyOnStack]byte
 	hash, key := v.locate(buffer[:0], values)
 	if v.hasInvalidCurry {
-		v.family.labels.needsClient.Store(true)
+		v.family.labels.leftToClient.Store(true)
 	}
 	return v.family.insert(hash, key), nil
 }

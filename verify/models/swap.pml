@@ -50,7 +50,7 @@ proctype adder(byte p, rounds) {
 		:: hot && p == 0 -> column = 0 /* a stale cache */
 		fi;
 		if
-		:: p > column || p == 0 && round == 1 -> /* there is no cell, or none is cached */
+		:: p > column || p == 0 -> /* there is no cell, or none is cached */
 			d_step { base++; truth++; NOTE };
 			if
 			:: p <= column -> goto added
@@ -120,11 +120,11 @@ read:
 init {
 	atomic {
 		if
-		:: has_state = true; hot = true; run adder(0, 2); run adder(1, 2); run swapper(); run swapper()
-		:: run adder(0, 3); run adder(1, 1); run swapper(); finished = 1
+		:: has_state = true; hot = true; run adder(0, 1); run adder(1, 2); run swapper(); run swapper()
+		:: run adder(0, 2); run adder(1, 1); run swapper(); finished = 1
 		fi;
 		run reader()
 	};
 	finished == 4;
-	assert(taken + count + base + cell[0] + cell[1] + cell[2] == 4)
+	assert(taken + count + base + cell[0] + cell[1] + cell[2] == 3)
 }

@@ -13,12 +13,12 @@ import (
 // Message writes the labels, counters, gauges and histograms itself, since those are most of a
 // page. It leaves any other part of a message to package proto.
 func (e *protoEncoder) Message(family *dto.MetricFamily) error {
-	if !IsPlainMetricName(family.GetName()) {
+	if !IsPlainMetricName(family.GetName()) || hasUnknown(family) {
 		return e.byExpfmt(family)
 	}
 	e.Begin(&dto.MetricFamily{Name: family.Name, Help: family.Help, Type: family.Type, Unit: family.Unit}, nil)
 	for _, m := range family.Metric {
-		if m == nil || !e.names.needNoEscaping(m.Label) {
+		if m == nil || !e.names.needNoEscaping(m.Label) || hasUnknownPart(m) {
 			e.discard()
 			return e.byExpfmt(family)
 		}
@@ -27,7 +27,28 @@ func (e *protoEncoder) Message(family *dto.MetricFamily) error {
 	return e.End()
 }
 
-// byExpfmt is for a family with a name that may need escaping.
+// hasUnknown reports whether a message was parsed from a newer program's page, and kept fields that
+// this one does not know.
+func hasUnknown[M any, P interface {
+	*M
+	proto.Message
+}](message P) bool {
+	return message != nil && len(message.ProtoReflect().GetUnknown()) > 0
+}
+
+// hasUnknownPart is hasUnknown for each message that metric writes field by field.
+func hasUnknownPart(m *dto.Metric) bool {
+	if hasUnknown(m) || hasUnknown(m.Gauge) || hasUnknown(m.Counter) || slices.ContainsFunc(m.Label, hasUnknown) {
+		return true
+	}
+	h := m.Histogram
+	return h != nil && (hasUnknown(h) ||
+		slices.ContainsFunc(h.Bucket, hasUnknown) ||
+		slices.ContainsFunc(h.NegativeSpan, hasUnknown) ||
+		slices.ContainsFunc(h.PositiveSpan, hasUnknown))
+}
+
+// byExpfmt is for a family with a name that may need escaping, or with unknown fields.
 func (e *protoEncoder) byExpfmt(family *dto.MetricFamily) error {
 	return expfmt.NewEncoder(e, e.format.contentType).Encode(family)
 }
