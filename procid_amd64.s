@@ -31,8 +31,6 @@ TEXT ·add(SB), NOSPLIT|NOFRAME, $0-16
 	RET
 
 cold:
-	CMPL  (Int64_meter+const_meterState)+0(AX), $const_meterStopped
-	JEQ   slow
 	MOVL  (Int64_meter+const_meterWrites)+0(AX), DI
 	INCL  DI
 	TESTL $const_batchMask, DI

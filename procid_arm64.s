@@ -58,11 +58,8 @@ TEXT ·add(SB), NOSPLIT|NOFRAME, $0-16
 	RET
 
 	// The last add of each batch is left to Go, which looks at the rate, and
-	// whose prologue polls for preemption.
+	// whose prologue polls for preemption. A stopped meter always shows the last add.
 cold:
-	MOVWU (Int64_meter+const_meterState)(counter), scratch
-	CMPW  $const_meterStopped, scratch
-	BEQ   slow
 	MOVWU (Int64_meter+const_meterWrites)(counter), scratch
 	ADDW  $1, scratch
 	TSTW  $const_batchMask, scratch

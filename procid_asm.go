@@ -21,11 +21,9 @@ const (
 	pID          = layout.PID
 	pM           = layout.PM
 
-	columnRows   = cell.RowsOffset
-	meterWrites  = cell.MeterWritesOffset
-	meterState   = cell.MeterStateOffset
-	meterStopped = cell.MeterStopped
-	batchMask    = cell.Batch - 1
+	columnRows  = cell.RowsOffset
+	meterWrites = cell.WritesOffset
+	batchMask   = cell.Batch - 1
 
 	// The assembly finds a row with a shift, which is measurably faster than a
 	// multiply. Rows of any other size are left to addGeneric.

@@ -85,17 +85,25 @@ type (
 	}
 )
 
+// addThroughCall is the least that an add which cannot inline could cost.
+//
+//go:noinline
+func addThroughCall(word *atomic.Int64, n int64) { word.Add(n) }
+
 // BenchmarkTable lets the counters turn hot if their rate earns it, as in a program that has run for a while.
 func BenchmarkTable(b *testing.B) {
 	for _, size := range []int{1000, 16_384, 65_536, 262_144, 1 << 20, 4 << 20} {
 		ours := scattered("ours", size, func(table []ourEntry, n int) {
 			benchkit.Scatter(n, size, seed(), func(i int) { table[i].hits.Add(1) })
 		})
-		settled := impl{ours.name, func() loop { return warm(40_000_000, ours.setup()) }}
+		settled := impl{ours.name, func() loop { return warm(min(10_000*size, 100_000_000), ours.setup()) }}
 		for _, goroutines := range []int{1, 16} {
 			compare(b, fmt.Sprintf("entries=%d/goroutines=%d", size, goroutines), goroutines, settled,
 				scattered("atomic", size, func(table []atomicEntry, n int) {
 					benchkit.Scatter(n, size, seed(), func(i int) { table[i].hits.Add(1) })
+				}),
+				scattered("floor-call", size, func(table []atomicEntry, n int) {
+					benchkit.Scatter(n, size, seed(), func(i int) { addThroughCall(&table[i].hits, 1) })
 				}))
 		}
 	}

@@ -36,18 +36,18 @@ func (g *InFlight) Inc() { g.record(begun) }
 func (g *InFlight) Dec() { g.record(ended) }
 
 func (g *InFlight) record(event uint8) {
-	p := atomiccounter.ProcID()
-	if g.readers.Load() == 0 {
-		if own := g.cells.Tallest().Find(p); own != nil {
+	column := g.cells.Tallest()
+	if column != nil {
+		own := column.Find(atomiccounter.ProcID())
+		if own != nil && g.readers.Load() == 0 {
 			own[event%2].Add(1)
 			return
 		}
-		g.cells.Warm(0)
 	}
-	if event == begun {
-		g.base.Add(1)
-	} else {
-		g.base.Add(-1)
+	endsBatch := g.cells.CountWrite()
+	g.base.Add(1 - 2*int64(event)) // 1 for begun, and -1 for ended
+	if endsBatch {
+		g.cells.GrowIfHot(0)
 	}
 }
 

@@ -72,7 +72,7 @@ func (q *Quota) TryAcquire(n int64) (granted bool) {
 
 	version := q.version.Load()
 	if q.takeFromPool(n, behindWaiters) {
-		if q.rest.tick() {
+		if q.shouldOpenCache() {
 			q.openCache(n, missedGrant)
 		}
 		return true
@@ -134,7 +134,7 @@ func (q *Quota) Release(n int64) {
 	if !released {
 		panic(overRelease)
 	}
-	if q.rest.tick() {
+	if q.shouldOpenCache() {
 		q.openCache(n, missedRelease)
 	}
 }

@@ -63,6 +63,15 @@ func (c *unitCache) unitsAfter(kind miss, n, size int64) int64 {
 // which every other request closes them would pay for that each time.
 const restCalls = 1024
 
+// shouldOpenCache counts a call that the pool has served. It spares most of a cold quota's calls the
+// work of openCache.
+func (q *Quota) shouldOpenCache() bool {
+	if q.caches.Tallest() == nil {
+		return q.caches.CountWrite()
+	}
+	return q.rest.tick()
+}
+
 // openCache gives the caller's P a fresh cache, if one would serve two calls for
 // n units. Half the pool stays for the requests that no cache serves.
 func (q *Quota) openCache(n int64, kind miss) {
@@ -74,7 +83,7 @@ func (q *Quota) openCache(n int64, kind miss) {
 	}
 	cache := column.Find(atomiccounter.ProcID())
 	if cache == nil {
-		q.caches.Warm(0)
+		q.caches.GrowIfHot(0)
 		return
 	}
 	units := cache.unitsAfter(kind, n, size)

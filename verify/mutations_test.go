@@ -84,7 +84,7 @@ var mutations = []mutation{
 	{"a dropped Local stays", "local.go", "(*localCell).retire, l.cell)", "func(*localCell) {}, l.cell)", "DroppedLocals"},
 	{"Read loads the count last", "counter.go", "\t}\n\treturn\n}\n\n// readAll", "}\nfor range 2000 {}\nreturn c.count.Load()\n}\n// readAll", "TheFirstSwap"},
 	{"a copy counts in itself", "counter.go", "c.meter.Stop() // a copy", "// a copy", "CopyOfMakeInt64"},
-	{"the assembly ignores a stopped meter", "procid_amd64.s", "$const_meterStopped", "$4", "CopyOfMakeInt64"},
+	{"the assembly misses a stopped meter", "internal/cell/heat.go", "writes: Batch - 1, ", "", "CopyOfMakeInt64 ."},
 	{"first Swaps race for the state", "counter.go", "CompareAndSwap(nil, new(state))", "Store(new(state))", "FirstUsedByMany"},
 	{"Read ignores the generation", "counter.go", "s.generation.Load() == generation", "true", "Straddle"},
 	{"Swaps overlap", "counter.go", "s.beginChange()\n\tsum := c.count.Load() + s.sum()\n\told := s.base.Swap(n-sum) + sum\n\ts.carried.Add(uint64(hook.Carry(old, n)))\n\ts.endChange()", "sum := c.count.Load() + s.sum()\nold := s.base.Swap(n-sum) + sum", "SwapTakesEachAddOnce"},
@@ -144,7 +144,7 @@ var mutations = []mutation{
 	{"an add goes to a deleted base", "striped/map.go", "open := !c.cells.Closed()", "open := true", "DeleteTakesEachAddOnce|TurningHot"},
 	{"Map overflows on a stale miss", "internal/index/index.go", "_, e := ix.find(hash, key)\n\tunchanged := version%2 == 0 &&", "_, e := ix.find(hash, key)\nunchanged := true ||", "NoMoreThanMaxKeys ./striped"},
 	{"All meets a key twice", "internal/index/index.go", "e.inserted.Load() <= version", "version >= 0", "AllYields ./striped"},
-	{"Ps share a cell", "striped/inflight.go", "Find(p)", "Find(p / 2)", "OneCacheLine"},
+	{"Ps share a cell", "striped/inflight.go", "Find(atomiccounter.ProcID())", "Find(atomiccounter.ProcID() / 2)", "OneCacheLine"},
 	{"Map never shrinks", "internal/index/index.go", "8*slotsFor(s.live+1) < len(*s.table.Load())", "false", "ReturnTheirMemory ./striped"},
 
 	{"a lane may overflow", "internal/tally/sketch.go", " && (word.Own()+n*unit)&laneGuards == 0", "", "SketchMatchesModel ./striped"},

@@ -73,12 +73,11 @@ func add() {
 }
 
 // coldAdd is addGeneric's add to the counter's own count. It leaves the last add of each batch to
-// Go, which looks at the rate, and whose prologue polls for preemption.
+// Go, which looks at the rate, and whose prologue polls for preemption. A stopped meter always
+// shows the last add.
 func coldAdd() {
 	writes := id.As32()
 	asm.Label(string(cold))
-	raw("CMPL", field(counter, "(Int64_meter+const_meterState)"), text("$const_meterStopped"))
-	asm.JEQ(slow)
 	asm.MOVL(field(counter, "(Int64_meter+const_meterWrites)"), writes)
 	asm.INCL(writes)
 	raw("TESTL", text("$const_batchMask"), writes)

@@ -16,7 +16,7 @@ import (
 // miss the cache more for it. The ceilings let a value that is written in a loop turn hot within
 // milliseconds on any machine.
 func hotRate(words, procs int) int {
-	const writesPerByte, mostProcs, fewestWrites, mostWrites = 8, 256, 1 << 11, 1 << 17
+	const writesPerByte, mostProcs, fewestWrites, mostWrites = 8, 256, 1 << 13, 1 << 17
 	rate := writesPerByte * wordSize * words * min(procs, mostProcs)
 	return min(max(rate, fewestWrites), mostWrites)
 }
@@ -41,31 +41,30 @@ type heat struct {
 //
 //go:norace
 func (h *heat) count() bool {
-	writes := h.writes + 1
-	h.writes = writes
-	return writes%Batch == 0
+	h.writes++
+	return h.writes%Batch == 0
 }
 
 // A Meter is for a word that is kept outside any Set until it is written often.
 type Meter struct{ heat heat }
 
-// Assembly does a Meter's counting with these. The word at MeterStateOffset is MeterStopped
-// after Stop.
-const (
-	MeterWritesOffset = unsafe.Offsetof(heat{}.writes)
-	MeterStateOffset  = unsafe.Offsetof(heat{}.opened)
-	MeterStopped      = 2 // even, so no window opens then
-)
+// WritesOffset is where assembly finds a Meter's count of writes.
+const WritesOffset = unsafe.Offsetof(heat{}.writes)
+
+const stopped = 2 // in place of opened, which is never even once a window has opened
 
 // Stop records that writes should no longer go to the meter's word. A racing Count can undo it.
 //
+// It leaves the meter one write short of a batch. Assembly does not count a batch's last write
+// itself, so from then on it hands every write to Go.
+//
 //go:norace
-func (m *Meter) Stop() { m.heat.opened = MeterStopped }
+func (m *Meter) Stop() { m.heat = heat{writes: Batch - 1, opened: stopped} }
 
 // Stopped reports whether Stop has been called.
 //
 //go:norace
-func (m *Meter) Stopped() bool { return m.heat.opened == MeterStopped }
+func (m *Meter) Stopped() bool { return m.heat.opened == stopped }
 
 // Count counts a write, and reports whether the rate would pay for cells of one word.
 func (m *Meter) Count() bool { return m.heat.count() && m.isHot() }

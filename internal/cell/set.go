@@ -64,6 +64,22 @@ func (c *Control) Unlock() {
 	rt.ShowOrder()
 }
 
+// TryLockPinned takes the lock if it is free, for a caller that is pinned already. With
+// UnlockPinned, it lets a cold write make no call but to pin and to unpin.
+func (c *Control) TryLockPinned() bool {
+	rt.HideOrder()
+	locked := c.lock.TryLockPinned()
+	rt.ShowOrder()
+	return locked
+}
+
+// UnlockPinned undoes TryLockPinned, and leaves the caller pinned.
+func (c *Control) UnlockPinned() {
+	rt.HideOrder()
+	c.lock.UnlockPinned()
+	rt.ShowOrder()
+}
+
 // UnlockAfterScan is Unlock for a holder that has visited every cell, which can take long.
 func (c *Control) UnlockAfterScan() {
 	c.Unlock()
@@ -92,14 +108,19 @@ func (s *Set[T]) Own() *T {
 // Warm counts a write that went to the base, and takes a column if such writes are
 // frequent. It waits for nobody. The caller must not be pinned.
 func (s *Set[T]) Warm(extra int) {
-	if s.heat.count() {
-		s.growIfHot(extra)
+	endsBatch := s.CountWrite()
+	if endsBatch {
+		s.GrowIfHot(extra)
 	}
 }
 
-// growIfHot takes a column if the rate of writes pays for one. A value that has a column
-// already has paid: it comes here because GOMAXPROCS has risen past that column.
-func (s *Set[T]) growIfHot(extra int) {
+// CountWrite is the first half of Warm, and unlike Warm it inlines. It reports whether the caller
+// should go on to GrowIfHot.
+func (c *Control) CountWrite() bool { return c.heat.count() }
+
+// GrowIfHot takes a column if the rate of writes pays for one. A hot value skips the check of
+// its rate: it comes here because GOMAXPROCS has risen past its column.
+func (s *Set[T]) GrowIfHot(extra int) {
 	rt.HideOrder()
 	defer rt.ShowOrder()
 	if s.Tallest() != nil || s.heat.paysFor(wordsIn[T](extra)) {

@@ -18,10 +18,13 @@ type Sum struct {
 	carried cell.Word // a float64: the running total, less the finite part of the sum
 }
 
-// Add adds x.
+// Add adds x. It spells out the usual add of both a hot and a cold value, since each further call
+// would cost a quarter as much again.
 func (s *Sum) Add(x float64) {
-	if column := s.cells.Tallest(); column != nil {
-		own := column.Find(rt.Pin())
+	column := s.cells.Tallest()
+	p := rt.Pin()
+	if column != nil {
+		own := column.Find(p)
 		if own != nil && !own.Marked() {
 			if next := own.sum.own().Plus(x); next.Moderate() {
 				write := own.Begin()
@@ -32,8 +35,29 @@ func (s *Sum) Add(x float64) {
 			}
 		}
 		rt.Unpin()
+		s.addToBase(x)
+		return
 	}
-	s.addToBase(x)
+
+	added := false
+	locked := s.cells.TryLockPinned()
+	if locked {
+		next := s.base.own().Plus(x)
+		added = next.Moderate()
+		if added {
+			s.base.store(next)
+		}
+		s.cells.UnlockPinned()
+	}
+	rt.Unpin()
+	if !added {
+		s.addToBase(x)
+		return
+	}
+	endsBatch := s.cells.CountWrite()
+	if endsBatch {
+		s.cells.GrowIfHot(0)
+	}
 }
 
 func (s *Sum) addToBase(x float64) {

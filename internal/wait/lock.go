@@ -49,8 +49,17 @@ func (l *Lock) TryLock() bool {
 
 // Unlock unlocks l and unpins the caller.
 func (l *Lock) Unlock() {
-	rt.StoreRelease32((*uint32)(l), 0) // pairs with the next holder's compare-and-swap
+	rt.StoreRelease32((*uint32)(l), 0) // as UnlockPinned does, but this way Unlock inlines
 	rt.Unpin()
+}
+
+// TryLockPinned is TryLock for a caller that is pinned already, and a lock that has no note.
+// Unlike TryLock, it inlines.
+func (l *Lock) TryLockPinned() bool { return atomic.CompareAndSwapUint32((*uint32)(l), 0, held) }
+
+// UnlockPinned undoes TryLockPinned, and leaves the caller pinned.
+func (l *Lock) UnlockPinned() {
+	rt.StoreRelease32((*uint32)(l), 0) // pairs with the next holder's compare-and-swap
 }
 
 // Held reports whether l is locked.
