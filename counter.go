@@ -20,15 +20,19 @@ import (
 // Reset it with Set: assigning to a counter that is in use is a data race, and
 // later adds may then never show in a Read.
 type Int64 struct {
+	// count takes the adds until meter is stopped. Like a cell, it changes only by adds, and stays
+	// part of the value for good. So an add that comes here late is not lost.
+	//
+	// It is always accessed atomically. As the first field, and with no methods, it takes the least
+	// of the inliner's budget.
+	_     [0]atomic.Int64 // aligns count on 32-bit targets
+	count int64
+	meter cell.Meter
+
 	// top caches the tallest of shared's columns. Any adder may store it, and a stale one is still
 	// a column of this counter. It is one word, so that even a racing copy cannot pair one column's
 	// address with another's height.
 	top atomic.Pointer[cell.Column[atomic.Int64]]
-
-	// count takes the adds until meter is stopped. Like a cell, it changes only by adds, and stays
-	// part of the value for good. So an add that comes here late is not lost.
-	count atomic.Int64
-	meter cell.Meter
 
 	// shared is the rest of the value. It is nil until the counter turns hot, is swapped or gets
 	// a Local, and then never changes.
@@ -46,20 +50,44 @@ func MakeInt64() (c Int64) {
 // Add adds n to the counter. It is not a synchronising operation: it orders
 // none of the caller's other reads and writes. It allocates only when the
 // counter turns hot, and after GOMAXPROCS has risen.
-func (c *Int64) Add(n int64) { add(c, n) }
+func (c *Int64) Add(n int64) {
+	// A cold add inlines whole. Behind a call, fewer cache misses could overlap in a loop over
+	// many counters. The race detector must not see it, so race builds leave it to addGeneric.
+	if !rt.Race && c.meter.InBatch < cell.Batch-1 {
+		c.meter.InBatch++
+		atomic.AddInt64(&c.count, n)
+	} else {
+		add(c, n)
+	}
+}
 
 // Inc is Add(1).
-func (c *Int64) Inc() { add(c, 1) }
+func (c *Int64) Inc() {
+	// Inc and Dec would be too large to inline if they called Add.
+	if !rt.Race && c.meter.InBatch < cell.Batch-1 {
+		c.meter.InBatch++
+		atomic.AddInt64(&c.count, 1)
+	} else {
+		add(c, 1)
+	}
+}
 
 // Dec is Add(-1).
-func (c *Int64) Dec() { add(c, -1) }
+func (c *Int64) Dec() {
+	if !rt.Race && c.meter.InBatch < cell.Batch-1 {
+		c.meter.InBatch++
+		atomic.AddInt64(&c.count, -1)
+	} else {
+		add(c, -1)
+	}
+}
 
 // Read returns the counter's value. It includes every Add that happens before
 // the call, and any subset of those that are concurrent with it.
 func (c *Int64) Read() (value int64) {
 	// The count comes first. If there is no state even afterwards, no Swap had begun by then.
-	// With the fields' own Load methods, Read would be too large to inline.
-	value = atomic.LoadInt64((*int64)(unsafe.Pointer(&c.count)))
+	// With shared's own Load method, Read would be too large to inline.
+	value = atomic.LoadInt64(&c.count)
 	if atomic.LoadPointer((*unsafe.Pointer)(unsafe.Pointer(&c.shared))) != nil {
 		return c.readAll()
 	}
@@ -72,7 +100,7 @@ func (c *Int64) readAll() int64 {
 	// The sum is valid only if no Swap overlapped it: the base from before a Swap and
 	// the cells from after it add up to a value that means nothing.
 	if generation := s.generation.Load(); generation%2 == 0 {
-		value := s.base.Load() + c.count.Load()
+		value := s.base.Load() + atomic.LoadInt64(&c.count)
 		for word := range s.cells.All() { // s.sum would not inline
 			value += word.Load()
 		}
@@ -93,13 +121,13 @@ func (c *Int64) readLocked() (value, carried int64) {
 	s := c.shared.Load()
 	s.lock()
 	defer s.unlock()
-	return s.base.Load() + c.count.Load() + s.sum(), int64(s.carried.Own())
+	return s.base.Load() + atomic.LoadInt64(&c.count) + s.sum(), int64(s.carried.Own())
 }
 
 func init() {
 	hook.Int64Total = func(counter any) int64 {
 		c := counter.(*Int64)
-		count := c.count.Load() // first, as in Read
+		count := atomic.LoadInt64(&c.count) // first, as in Read
 		if c.shared.Load() == nil {
 			return count
 		}
@@ -118,7 +146,7 @@ func (c *Int64) Set(n int64) { c.Swap(n) }
 func (c *Int64) Swap(n int64) int64 {
 	s := c.state()
 	s.beginChange()
-	sum := c.count.Load() + s.sum()
+	sum := atomic.LoadInt64(&c.count) + s.sum()
 	old := s.base.Swap(n-sum) + sum
 	s.carried.Add(uint64(hook.Carry(old, n)))
 	s.endChange()
@@ -140,7 +168,7 @@ func (c *Int64) state() *state {
 func addGeneric(c *Int64, n int64) {
 	top := c.top.Load()
 	if top == nil && !c.meter.Stopped() {
-		cell.BaseAdd(&c.count, n)
+		cell.BaseAdd((*atomic.Int64)(unsafe.Pointer(&c.count)), n)
 		isHot := c.meter.Count()
 		if isHot {
 			c.turnHot()

@@ -290,10 +290,8 @@ func TestMisalignedCounterNeverReadsTorn(t *testing.T) {
 //go:noinline
 func copyOf(c *atomiccounter.Int64) *atomiccounter.Int64 {
 	type words struct {
-		top    unsafe.Pointer
-		_      [8 - unsafe.Sizeof(uintptr(0))]byte
-		plain  [2]uint64
-		shared unsafe.Pointer
+		plain    [2]uint64
+		pointers [2]unsafe.Pointer
 	}
 	copied := new(atomiccounter.Int64)
 	from, to := (*words)(unsafe.Pointer(c)), (*words)(unsafe.Pointer(copied))

@@ -13,7 +13,7 @@ TEXT ·add(SB), NOSPLIT|NOFRAME, $0-16
 	MOVQ    c+0(FP), AX
 	MOVQ    Int64_top+0(AX), DX
 	TESTQ   DX, DX
-	JZ      cold
+	JZ      slow
 	MOVQ    const_gM+0(R14), CX
 	MOVQ    const_mP+0(CX), SI
 	MOVL    const_pID+0(SI), DI
@@ -28,17 +28,6 @@ TEXT ·add(SB), NOSPLIT|NOFRAME, $0-16
 	MOVQ n+8(FP), BX
 	SHLQ $const_rowShift, DI
 	ADDQ BX, const_rowBytes+0(DX)(DI*1)
-	RET
-
-cold:
-	MOVL  (Int64_meter+const_meterWrites)+0(AX), DI
-	INCL  DI
-	TESTL $const_batchMask, DI
-	JZ    slow
-	MOVL  DI, (Int64_meter+const_meterWrites)+0(AX)
-	MOVQ  n+8(FP), BX
-	LOCK
-	ADDQ  BX, Int64_count+0(AX)
 	RET
 
 slow:

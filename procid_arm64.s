@@ -12,8 +12,6 @@
 #define id      R5
 #define scratch R6
 #define stack   R7
-#define count   R8
-#define failed  R9
 
 // LOAD_P follows g to its M and P.
 #define LOAD_P \
@@ -37,7 +35,7 @@ TEXT ·add(SB), NOSPLIT|NOFRAME, $0-16
 	// This load needs no acquire. Each access to the column takes its address
 	// from it, which orders them after the release that published the column.
 	MOVD Int64_top(counter), top
-	CBZ  top, cold
+	CBZ  top, slow
 
 	// The scheduler asks for a stop by raising the stack guard.
 	MOVD const_gStackguard0(g), scratch
@@ -55,26 +53,6 @@ TEXT ·add(SB), NOSPLIT|NOFRAME, $0-16
 	MOVD const_rowBytes(top), scratch
 	ADD  delta, scratch
 	MOVD scratch, const_rowBytes(top)
-	RET
-
-	// The last add of each batch is left to Go, which looks at the rate, and
-	// whose prologue polls for preemption. A stopped meter always shows the last add.
-cold:
-	MOVWU (Int64_meter+const_meterWrites)(counter), scratch
-	ADDW  $1, scratch
-	TSTW  $const_batchMask, scratch
-	BEQ   slow
-	MOVW  scratch, (Int64_meter+const_meterWrites)(counter)
-
-	// An exclusive pair runs on ARMv8.0 too, and a cold counter seldom has a
-	// rival to make it fail. Add promises no order, so both are relaxed.
-	ADD $Int64_count, counter, count
-
-retry:
-	LDXR (count), scratch
-	ADD  delta, scratch
-	STXR scratch, (count), failed
-	CBNZ failed, retry
 	RET
 
 slow:

@@ -21,9 +21,7 @@ const (
 	pID          = layout.PID
 	pM           = layout.PM
 
-	columnRows  = cell.RowsOffset
-	meterWrites = cell.WritesOffset
-	batchMask   = cell.Batch - 1
+	columnRows = cell.RowsOffset
 
 	// The assembly finds a row with a shift, which is measurably faster than a
 	// multiply. Rows of any other size are left to addGeneric.
@@ -59,9 +57,8 @@ func idsAgree() bool {
 	return p == procID()
 }
 
-// add adds n to the caller's cell in c.top, or to a cold counter's own count. It jumps to
-// addGeneric if it can do neither, if the scheduler wants the goroutine to stop, and for the
-// last cold add of each batch.
+// add adds n to the caller's cell in c.top. It jumps to addGeneric if there is
+// no such cell, or if the scheduler wants the goroutine to stop.
 func add(c *Int64, n int64)
 
 var _ = addGeneric // a use that linters can see

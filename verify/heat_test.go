@@ -8,7 +8,7 @@ import (
 
 func neverHot(t *testing.T) string {
 	return edited(t,
-		editRoot("internal/cell/heat.go", "return h.writes%Batch == 0", "return false"),
+		editRoot("internal/cell/heat.go", "paysFor(words int) bool {", "paysFor(words int) bool {\nif true {\nreturn false\n}"),
 		editRoot("internal/dev/testkit/heat.go", "const canHeat = true", "const canHeat = false"))
 }
 

@@ -33,10 +33,7 @@ var (
 
 var asm = build.NewContext()
 
-const (
-	slow = operand.LabelRef("slow")
-	cold = operand.LabelRef("cold")
-)
+const slow = operand.LabelRef("slow")
 
 func main() {
 	add()
@@ -54,7 +51,7 @@ func add() {
 	asm.Load(asm.Param("c"), counter)
 	asm.MOVQ(field(counter, "Int64_top"), top)
 	asm.TESTQ(top, top)
-	asm.JZ(cold)
+	asm.JZ(slow)
 	loadID()
 
 	asm.Comment("The scheduler asks for a stop by raising the stack guard.")
@@ -68,25 +65,7 @@ func add() {
 	raw("SHLQ", text("$const_rowShift"), id)
 	asm.ADDQ(delta, field(top, "const_rowBytes").Idx(id, 1))
 	asm.RET()
-	coldAdd()
 	slowPath("·addGeneric(SB)")
-}
-
-// coldAdd is addGeneric's add to the counter's own count. It leaves the last add of each batch to
-// Go, which looks at the rate, and whose prologue polls for preemption. A stopped meter always
-// shows the last add.
-func coldAdd() {
-	writes := id.As32()
-	asm.Label(string(cold))
-	asm.MOVL(field(counter, "(Int64_meter+const_meterWrites)"), writes)
-	asm.INCL(writes)
-	raw("TESTL", text("$const_batchMask"), writes)
-	asm.JZ(slow)
-	asm.MOVL(writes, field(counter, "(Int64_meter+const_meterWrites)"))
-	asm.Load(asm.Param("n"), delta)
-	raw("LOCK")
-	asm.ADDQ(delta, field(counter, "Int64_count"))
-	asm.RET()
 }
 
 func procID() {

@@ -4,7 +4,6 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
-	"unsafe"
 
 	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
@@ -45,35 +44,44 @@ func (h *heat) count() bool {
 	return h.writes%Batch == 0
 }
 
-// A Meter is for a word that is kept outside any Set until it is written often.
-type Meter struct{ heat heat }
+// A Meter is a heat for a word that is kept outside any Set until it is written often.
+type Meter struct {
+	// InBatch counts the writes of the current batch. While it is under Batch-1, a writer may
+	// increment it in place of calling Count.
+	InBatch uint8
 
-// WritesOffset is where assembly finds a Meter's count of writes.
-const WritesOffset = unsafe.Offsetof(heat{}.writes)
+	batches uint16 // since the window opened
+	opened  uint32 // as in a heat, or stopped
+}
 
-const stopped = 2 // in place of opened, which is never even once a window has opened
+const stopped = 2 // no window opens at an even time
 
-// Stop records that writes should no longer go to the meter's word. A racing Count can undo it.
-//
-// It leaves the meter one write short of a batch. Assembly does not count a batch's last write
-// itself, so from then on it hands every write to Go.
+// Count counts a write, and reports whether the rate would pay for cells of one word.
 //
 //go:norace
-func (m *Meter) Stop() { m.heat = heat{writes: Batch - 1, opened: stopped} }
+func (m *Meter) Count() bool {
+	if m.InBatch < Batch-1 {
+		m.InBatch++
+		return false
+	}
+	rt.HideOrder()
+	defer rt.ShowOrder()
+	h := heat{writes: (uint32(m.batches) + 1) * Batch, opened: m.opened}
+	isHot := h.paysFor(1)
+	*m = Meter{batches: uint16(h.writes / Batch), opened: h.opened}
+	return isHot
+}
+
+// Stop records that writes should no longer go to the meter's word, and leaves no room in InBatch.
+// A racing count can undo it.
+//
+//go:norace
+func (m *Meter) Stop() { *m = Meter{InBatch: Batch, opened: stopped} }
 
 // Stopped reports whether Stop has been called.
 //
 //go:norace
-func (m *Meter) Stopped() bool { return m.heat.opened == stopped }
-
-// Count counts a write, and reports whether the rate would pay for cells of one word.
-func (m *Meter) Count() bool { return m.heat.count() && m.isHot() }
-
-func (m *Meter) isHot() bool {
-	rt.HideOrder()
-	defer rt.ShowOrder()
-	return m.heat.paysFor(1)
-}
+func (m *Meter) Stopped() bool { return m.opened == stopped }
 
 // paysFor reports whether the writes have earned cells of the given size.
 //

@@ -132,11 +132,16 @@ func (v *vector[M]) byLabels(labels prometheus.Labels) (metric M, err error) {
 
 // inOrder appends the values of labels to an empty list, and returns false unless it has just the free names.
 func (v *vector[M]) inOrder(values []string, labels prometheus.Labels) (_ []string, ok bool) {
-	for _, l := range v.labels {
-		if l.isCurried {
+	rest := v.curry
+	for _, name := range v.family.labels.names { // v.labels would add a third to the lookup
+		var isCurried bool
+		if rest != "" {
+			_, isCurried, rest = rest.next()
+		}
+		if isCurried {
 			continue
 		}
-		value, ok := labels[l.name]
+		value, ok := labels[name]
 		if !ok {
 			return nil, false
 		}
