@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"net/http"
 	"time"
 
@@ -36,9 +37,12 @@ type client struct {
 	registry   func() registry
 	handlerFor func(prometheus.Gatherer, promhttp.HandlerOpts) http.Handler
 
-	counted func(v counterVector, curry prometheus.Labels, next http.Handler) http.Handler
+	counted func(v counterVector, curry prometheus.Labels, next http.Handler, opts ...promhttp.Option) http.Handler
 	timed   func(prometheus.ObserverVec, http.Handler, ...promhttp.Option) http.HandlerFunc
 	sized   func(prometheus.ObserverVec, http.Handler, ...promhttp.Option) http.Handler
+
+	withLabel    func(string, promhttp.LabelValueFromCtx) promhttp.Option
+	withExemplar func(func(context.Context) prometheus.Labels) promhttp.Option
 }
 
 // A call through one of these makes its arguments escape, so a loop that builds its arguments
@@ -72,11 +76,14 @@ var ours = client{
 	},
 	registry:   func() registry { return promfast.NewRegistry() },
 	handlerFor: promfast.HandlerFor,
-	counted: func(v counterVector, curry prometheus.Labels, next http.Handler) http.Handler {
-		return promfast.InstrumentHandlerCounter(v.(*promfast.CounterVec).MustCurryWith(curry), next)
+	counted: func(v counterVector, curry prometheus.Labels, next http.Handler, opts ...promhttp.Option) http.Handler {
+		return promfast.InstrumentHandlerCounter(v.(*promfast.CounterVec).MustCurryWith(curry), next, opts...)
 	},
 	timed: promfast.InstrumentHandlerDuration,
 	sized: promfast.InstrumentHandlerResponseSize,
+
+	withLabel:    promfast.WithLabelFromCtx,
+	withExemplar: promfast.WithExemplarFromContext,
 }
 
 var theirs = client{
@@ -92,11 +99,14 @@ var theirs = client{
 	},
 	registry:   func() registry { return prometheus.NewRegistry() },
 	handlerFor: promhttp.HandlerFor,
-	counted: func(v counterVector, curry prometheus.Labels, next http.Handler) http.Handler {
-		return promhttp.InstrumentHandlerCounter(v.(*prometheus.CounterVec).MustCurryWith(curry), next)
+	counted: func(v counterVector, curry prometheus.Labels, next http.Handler, opts ...promhttp.Option) http.Handler {
+		return promhttp.InstrumentHandlerCounter(v.(*prometheus.CounterVec).MustCurryWith(curry), next, opts...)
 	},
 	timed: promhttp.InstrumentHandlerDuration,
 	sized: promhttp.InstrumentHandlerResponseSize,
+
+	withLabel:    promhttp.WithLabelFromCtx,
+	withExemplar: promhttp.WithExemplarFromContext,
 }
 
 var clients = []client{ours, theirs}

@@ -137,6 +137,32 @@ func ExampleMap() {
 	// Output: map[ada:2 bob:1] 1
 }
 
+// A key is idle if its total has not changed between two sweeps.
+func ExampleMap_idleKeys() {
+	visits := striped.NewMap[string](10_000)
+	var atLastSweep map[string]int64
+	sweep := func() { // call it from a ticker
+		now := maps.Collect(visits.All())
+		for key, total := range now {
+			if last, ok := atLastSweep[key]; ok && last == total {
+				fmt.Println(key, "ended at", visits.Delete(key)) // with any add that has just come
+				delete(now, key)
+			}
+		}
+		atLastSweep = now
+	}
+
+	visits.Add("ada", 2)
+	visits.Add("bob", 3)
+	sweep()
+	visits.Add("ada", 1)
+	sweep()
+	fmt.Println(visits)
+	// Output:
+	// bob ended at 3
+	// {"ada":3}
+}
+
 // One lookup serves all of a tenant's metrics.
 func ExampleVec() {
 	type usage struct {

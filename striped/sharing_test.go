@@ -88,7 +88,7 @@ func TestNoTwoPsWriteOneCacheLine(t *testing.T) {
 		"Float64":   {func() memory { return memoryOf(&f) }, []func(){func() { f.Add(1) }}},
 		"Max":       {func() memory { return withCells(&high, &high.peak.cells) }, []func(){func() { next++; high.Observe(next) }}},
 		"Min":       {func() memory { return withCells(&low, &low.peak.cells) }, []func(){func() { next++; low.Observe(-next) }}},
-		"InFlight":  {func() memory { return withCells(&g, &g.cells) }, []func(){g.Inc, g.Dec}},
+		"InFlight":  {func() memory { return memoryOf(&g) }, []func(){g.Inc, g.Dec}},
 		"Histogram": {func() memory { return memoryOf(h) }, []func(){func() { h.Observe(-1) }, func() { h.Observe(99) }}},
 		"Sketch":    {func() memory { return memoryOf(sketch) }, []func(){func() { sketch.Observe(0) }, func() { sketch.Observe(3) }}},
 		"Quota":     {func() memory { return withCells(q, &q.caches) }, []func(){func() { q.TryAcquire(1) }, func() { q.Release(1) }}},
@@ -99,13 +99,11 @@ func TestNoTwoPsWriteOneCacheLine(t *testing.T) {
 		},
 	}
 	for _, subject := range subjects {
-		for len(subject.memory()) < 64 { // until it is hot
-			for range 10_000 {
-				for _, write := range subject.writes {
-					write()
-				}
+		testkit.HeatUntil(func() bool { return len(subject.memory()) >= 64 }, func() {
+			for _, write := range subject.writes {
+				write()
 			}
-		}
+		})
 	}
 	testkit.Heat(&m.overflow, func() { m.Add(1, 1) })
 	type place struct {

@@ -102,7 +102,7 @@ func TestRootStaysSmall(t *testing.T) {
 }
 
 func TestInternalPackagesStandBelowThePublicOnes(t *testing.T) {
-	mayImportPublic := regexp.MustCompile(`^` + module + `/internal/(export|dev/\w+)$`)
+	mayImportPublic := regexp.MustCompile(`^` + module + `/internal/(export|flight|users|dev/\w+)$`)
 	for line := range strings.Lines(run(t, command("go list -C .. -f", `{{.ImportPath}} {{join .Imports " "}}`, "./internal/..."))) {
 		packages := strings.Fields(line)
 		for _, imported := range packages[1:] {

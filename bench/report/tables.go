@@ -130,6 +130,8 @@ var tables = []table{
 		timeOf("The same, 10,000 series, 1", "Promfast/WithLabelValues.Inc/series=10000/goroutines=1", "prometheus"),
 		timeOf("The same, 100,000 series, 1", "Promfast/WithLabelValues.Inc/series=100000/goroutines=1", "prometheus"),
 		timeOf("`Inc` on a kept child, 16", "Promfast/Inc/series=1/goroutines=16", "prometheus"),
+		timeOf("A gauge's `Inc` and `Dec`, 1", "Gauge/Inc+Dec/goroutines=1", "prometheus"),
+		timeOf("The same, 16", "Gauge/Inc+Dec/goroutines=16", "prometheus"),
 		timeOf("A gauge's `WithLabelValues(a, b).Set`, 1", "Promfast/Set/series=10/goroutines=1", "prometheus"),
 		timeOf("`WithLabelValues(a, b).Observe`, both kinds of bucket, 1", "Promfast/both-kinds/series=10/goroutines=1", "prometheus"),
 		timeOf("The same, 16", "Promfast/both-kinds/series=10/goroutines=16", "prometheus"),
@@ -138,7 +140,8 @@ var tables = []table{
 	}},
 	{"Service", []row{
 		timeOf("Three wrappers around an empty handler, 1", "Middleware/goroutines=1", "prometheus"),
-		timeOf("The same, 16", "Middleware/goroutines=16", "prometheus"),
+		timeOf("The same behind gin's kind of writer, 16", "Routers/gin/goroutines=16", "prometheus"),
+		timeOf("The same with a label and an exemplar from the context, 1", "Routers/label-and-exemplar/goroutines=1", "prometheus"),
 		timeOf("A scrape of 3,000 series, text, gzip: our handler alone", "Page/text/series=3000", "prometheus").by("ours-handler"),
 		timeOf("With our metrics too", "Page/text/series=3000", "prometheus").by("ours-metrics"),
 		timeOf("With our registry too", "Page/text/series=3000", "prometheus"),

@@ -22,6 +22,16 @@ func (l *Index[K, V]) First(plan *Plan, list []string) *Entry[K, V] {
 	}
 }
 
+// FindHashed returns the entry with the given hash and key, or nil.
+func (l *Index[K, V]) FindHashed(hash uint64, key K) *Entry[K, V] {
+	ix := l.store.Load()
+	if ix == nil {
+		return nil
+	}
+	_, e := ix.find(hash, key)
+	return e
+}
+
 // Put inserts fresh and returns it, unless the index has an entry with the same hash and key.
 // It then returns that one.
 func (l *Index[K, V]) Put(hash uint64, fresh *Entry[K, V]) *Entry[K, V] {

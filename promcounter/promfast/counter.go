@@ -1,6 +1,8 @@
 package promfast
 
 import (
+	"math"
+
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 
@@ -37,26 +39,39 @@ func clientsCounter() prometheus.Counter {
 	return prometheus.NewCounter(prometheus.CounterOpts{Name: "unused"})
 }
 
-func (c *counter) Inc() { c.whole.Inc() }
+func (c *counter) Inc() {
+	isLive := c.entry.Value.life.noteWrite()
+	if isLive {
+		c.whole.Inc()
+	} else {
+		c.successor().Inc()
+	}
+}
 
-func (c *counter) Add(v float64) {
+func (c *counter) Add(v float64) { c.AddWithExemplar(v, nil) }
+
+func (c *counter) AddWithExemplar(v float64, labels prometheus.Labels) {
 	if v < 0 {
 		clientsCounter().Add(v)
 	}
-	whole := uint64(v)
-	if float64(whole) == v {
+	isLive := c.entry.Value.life.noteWrite()
+	if !isLive {
+		c.successor().(*counter).AddWithExemplar(v, labels)
+		return
+	}
+	if whole := uint64(v); float64(whole) == v {
 		c.whole.Add(int64(whole))
 	} else {
 		c.rare.get().fractions.Add(v)
 	}
+	if labels != nil {
+		c.keepExemplar(v, labels)
+	}
 }
 
-func (c *counter) AddWithExemplar(v float64, labels prometheus.Labels) {
-	c.Add(v)
-	if labels != nil {
-		var buffer [exemplarOnStack]byte
-		c.rare.get().exemplar.store(v, packExemplar(buffer[:0], labels))
-	}
+func (c *counter) keepExemplar(v float64, labels prometheus.Labels) {
+	var buffer [exemplarOnStack]byte
+	c.rare.get().exemplar.store(v, packExemplar(buffer[:0], labels))
 }
 
 func (c *counter) read() (value float64, exemplar *dto.Exemplar) {
@@ -67,16 +82,21 @@ func (c *counter) read() (value float64, exemplar *dto.Exemplar) {
 	return value + float64(uint64(c.whole.Read())), exemplar
 }
 
-func (c *counter) Write(out *dto.Metric) error {
+func (c *counter) fingerprint() uint64 {
+	value, _ := c.read()
+	return math.Float64bits(value)
+}
+
+func (c *counter) writeOwn(out *dto.Metric) error {
 	own := new(struct { // one allocation for all that the message needs
 		message dto.Counter
 		value   float64
 	})
 	own.value, own.message.Exemplar = c.read()
 	own.message.Value = &own.value
-	written := c.written()
-	own.message.CreatedTimestamp = &written.created
-	out.Label = written.labels
+	extras := c.extras()
+	own.message.CreatedTimestamp = &extras.created
+	out.Label = extras.labels
 	out.Counter = &own.message
 	return nil
 }

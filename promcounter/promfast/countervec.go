@@ -1,6 +1,8 @@
 package promfast
 
 import (
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 )
@@ -51,3 +53,11 @@ func (v *CounterVec) CurryWith(labels prometheus.Labels) (*CounterVec, error) {
 func (v *CounterVec) MustCurryWith(labels prometheus.Labels) *CounterVec {
 	return must(v.CurryWith(labels))
 }
+
+// ExpireAfter makes each collection remove the series that have had no write for the given time,
+// which must be positive. That time runs from the first collection that sees the last write. The
+// setting is shared with the vector's curried forms, and a later call replaces it.
+//
+// A counter that the program has kept still works. Its next write starts the series again from
+// zero, or joins the one that a lookup has started meanwhile.
+func (v *CounterVec) ExpireAfter(idle time.Duration) { v.family.expireAfter(idle) }

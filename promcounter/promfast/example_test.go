@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -65,4 +66,22 @@ func ExampleRegistry() {
 	// # HELP requests_total Requests.
 	// # TYPE requests_total counter
 	// requests_total{code="404"} 1
+}
+
+func ExampleCounterVec_ExpireAfter() {
+	sent := promfast.NewCounterVec(prometheus.CounterOpts{Name: "sent_total"}, []string{"peer"})
+	sent.ExpireAfter(time.Millisecond) // in a service, several scrape intervals
+
+	peer := sent.WithLabelValues("10.0.0.7")
+	peer.Add(5)
+	fmt.Println(testutil.CollectAndCount(sent))
+	time.Sleep(20 * time.Millisecond)
+	fmt.Println(testutil.CollectAndCount(sent))
+
+	peer.Inc() // starts the series again
+	fmt.Println(testutil.ToFloat64(sent))
+	// Output:
+	// 1
+	// 0
+	// 1
 }

@@ -34,6 +34,9 @@ func packExemplar(packed []byte, labels prometheus.Labels) []byte {
 	for name, value := range labels {
 		plain = plain && page.IsPlainName(name) && !strings.HasPrefix(name, "__") && utf8.ValidString(value)
 		packed = appendKey(packed, name, value)
+		if len(labels) == 1 {
+			break // the usual case; looking for another label would take as long again
+		}
 	}
 	if !plain || len(packed)-2*len(labels) > prometheus.ExemplarMaxRunes {
 		clientsCounter().(prometheus.ExemplarAdder).AddWithExemplar(0, copyOf(labels)) // it decides

@@ -34,7 +34,7 @@ type family[M any] struct {
 }
 
 // A naming is all that a series knows of its family. So one that is kept, by a user or a timer,
-// does not keep the others alive.
+// does not keep the others alive, unless they can expire.
 type naming struct {
 	desc   *prometheus.Desc
 	labels *labelling // nil for a metric that has no vector
@@ -44,6 +44,7 @@ type naming struct {
 type labelling struct {
 	names  []string
 	layout encode.Layout
+	expiry lazy[expiry]
 
 	// leftToClient says that the client must gather the family. It has odd bounds or names, has shared
 	// its name with another, or has had invalid UTF-8 in a curried value, which is an error only in
@@ -135,10 +136,15 @@ func (f *family[M]) sorted() []*entry[M] {
 }
 
 func (f *family[M]) collect(ch chan<- prometheus.Metric) {
-	all := f.sorted()
+	all := f.live()
 	f.labels.isLarge.Store(len(all) > fewSeries || f.labels.leftToClient.Load())
+	canExpire := f.labels.expiry.Load() != nil
 	for _, e := range all {
-		ch <- any(e.Value.metric).(prometheus.Metric)
+		if canExpire {
+			ch <- collected[M]{e}
+		} else {
+			ch <- any(e.Value.metric).(prometheus.Metric) // the series itself, as from the client
+		}
 	}
 }
 

@@ -1,6 +1,8 @@
 package promfast
 
 import (
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 )
@@ -51,3 +53,14 @@ func (v *GaugeVec) CurryWith(labels prometheus.Labels) (*GaugeVec, error) {
 func (v *GaugeVec) MustCurryWith(labels prometheus.Labels) *GaugeVec {
 	return must(v.CurryWith(labels))
 }
+
+// ExpireAfter makes each collection remove the series that have had no write for the given time,
+// which must be positive. That time runs from the first collection that sees the last write. The
+// setting is shared with the vector's curried forms, and a later call replaces it.
+//
+// A gauge that the program has kept still works. Its next write starts the series again from
+// zero, or joins the one that a lookup has started meanwhile.
+//
+// A gauge that is not zero never expires, unless its last write was a Set. It may be counting
+// work in flight, and a Dec would take a new series below zero.
+func (v *GaugeVec) ExpireAfter(idle time.Duration) { v.family.expireAfter(idle) }

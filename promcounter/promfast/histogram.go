@@ -98,10 +98,20 @@ type histogramExemplars struct {
 	native  nativeExemplars
 }
 
-func (h *histogram) keepExemplar(v float64, labels prometheus.Labels) {
-	if labels == nil {
+// ObserveWithExemplar implements prometheus.ExemplarObserver.
+func (h *histogram) ObserveWithExemplar(v float64, labels prometheus.Labels) {
+	isLive := h.entry.Value.life.noteWrite()
+	if !isLive {
+		h.successor().(prometheus.ExemplarObserver).ObserveWithExemplar(v, labels)
 		return
 	}
+	h.entry.Value.metric.Observe(v)
+	if labels != nil {
+		h.keepExemplar(v, labels)
+	}
+}
+
+func (h *histogram) keepExemplar(v float64, labels prometheus.Labels) {
 	var buffer [exemplarOnStack]byte
 	packed := packExemplar(buffer[:0], labels)
 	all := h.exemplars.Load()
@@ -139,14 +149,21 @@ func (h *histogram) beginRead(to *reading) {
 
 var readings = sync.Pool{New: func() any { return new(reading) }}
 
-func (h *histogram) Write(out *dto.Metric) error {
+func (h *histogram) fingerprint() uint64 {
 	r := readings.Get().(*reading)
 	defer readings.Put(r)
 	h.entry.Value.metric.(readable).read(r)
-	written := h.written()
-	out.Label = written.labels
+	return r.Count
+}
+
+func (h *histogram) writeOwn(out *dto.Metric) error {
+	r := readings.Get().(*reading)
+	defer readings.Put(r)
+	h.entry.Value.metric.(readable).read(r)
+	extras := h.extras()
+	out.Label = extras.labels
 	out.Histogram = r.Message()
-	out.Histogram.CreatedTimestamp = &written.created
+	out.Histogram.CreatedTimestamp = &extras.created
 	if r.created != h.entry.Value.created { // it has been reset
 		out.Histogram.CreatedTimestamp = timestamppb.New(time.Unix(0, r.created))
 	}
@@ -165,11 +182,13 @@ func newClassicHistogram(n *naming, key []byte, s *shape) *entry[prometheus.Obse
 	return h.init(n, ownKey, h)
 }
 
-func (h *classicHistogram) Observe(v float64) { h.counts.Observe(v, v, 1) }
-
-func (h *classicHistogram) ObserveWithExemplar(v float64, labels prometheus.Labels) {
-	h.Observe(v)
-	h.keepExemplar(v, labels)
+func (h *classicHistogram) Observe(v float64) {
+	isLive := h.entry.Value.life.noteWrite()
+	if isLive {
+		h.counts.Observe(v, v, 1)
+	} else {
+		h.successor().Observe(v)
+	}
 }
 
 func (h *classicHistogram) read(to *reading) {
@@ -198,14 +217,23 @@ func newClientsHistogram(n *naming, key []byte, s *shape) *entry[prometheus.Obse
 	return h.init(n, ownKey, h)
 }
 
-func (h *clientsHistogram) Observe(v float64) { h.counts.Observe(v) }
+func (h *clientsHistogram) Observe(v float64) { h.ObserveWithExemplar(v, nil) }
 
 func (h *clientsHistogram) ObserveWithExemplar(v float64, labels prometheus.Labels) {
-	h.counts.(prometheus.ExemplarObserver).ObserveWithExemplar(v, labels)
+	var target prometheus.Observer = h.counts
+	isLive := h.entry.Value.life.noteWrite()
+	if !isLive {
+		target = h.successor()
+	}
+	target.(prometheus.ExemplarObserver).ObserveWithExemplar(v, labels)
 }
 
-func (h *clientsHistogram) Write(out *dto.Metric) error {
+func (h *clientsHistogram) fingerprint() uint64 {
+	return encode.Written(h.counts).Histogram.GetSampleCount()
+}
+
+func (h *clientsHistogram) writeOwn(out *dto.Metric) error {
 	err := h.counts.Write(out)
-	out.Label = h.written().labels
+	out.Label = h.extras().labels
 	return err
 }

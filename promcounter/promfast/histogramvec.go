@@ -2,6 +2,7 @@ package promfast
 
 import (
 	"slices"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
@@ -57,3 +58,11 @@ func (v *HistogramVec) CurryWith(labels prometheus.Labels) (prometheus.ObserverV
 func (v *HistogramVec) MustCurryWith(labels prometheus.Labels) prometheus.ObserverVec {
 	return must(v.CurryWith(labels))
 }
+
+// ExpireAfter makes each collection remove the series that have had no write for the given time,
+// which must be positive. That time runs from the first collection that sees the last write. The
+// setting is shared with the vector's curried forms, and a later call replaces it.
+//
+// A histogram that the program has kept still works. Its next write starts the series again from
+// zero, or joins the one that a lookup has started meanwhile.
+func (v *HistogramVec) ExpireAfter(idle time.Duration) { v.family.expireAfter(idle) }

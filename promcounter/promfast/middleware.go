@@ -1,7 +1,9 @@
 package promfast
 
 import (
+	"cmp"
 	"net/http"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -10,121 +12,92 @@ import (
 )
 
 // Each function here first builds promhttp's wrapper, which refuses a wrong vector in its own
-// words. That wrapper also does the work if there are options, which are opaque to us, if the
-// vector is not ours, or if a request's writer is of an unusual kind.
+// words. That wrapper also does the work if an option is promhttp's own.
 
 // InstrumentHandlerCounter is promhttp's function of that name, for our vector.
 //
-// Like the other wrappers here, it differs from promhttp's in one way. It does not take an interim
-// status, such as 103 Early Hints, for the final one.
+// Like the other wrappers here, it differs from promhttp's in two ways. It does not take an interim
+// status, such as 103 Early Hints, for the final one. And it never changes the response, where
+// promhttp's can send a 200 that the handler did not. With an option that is not from this package,
+// promhttp's wrapper does the work.
 func InstrumentHandlerCounter(counter *CounterVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
 	fallback := promhttp.InstrumentHandlerCounter(counter.asClients(), next, opts...)
-	if len(opts) > 0 {
+	by := countersFor(counter, opts)
+	if by == nil {
 		return fallback
 	}
-	by := newByRequest(&counter.vector)
 	return func(w http.ResponseWriter, r *http.Request) {
-		status, served := tryToServe(next, w, r, by.code >= 0)
-		if served {
-			by.find(r, status).Inc()
-		} else {
-			fallback(w, r)
-		}
+		status := serve(next, w, r, by.code >= 0)
+		by.count(by.find(r, r, status), r)
 	}
 }
 
-// tryToServe calls next, unless the status is needed and w is of an unusual kind. The caller must
-// then use its fallback.
-func tryToServe(next http.Handler, w http.ResponseWriter, r *http.Request, needed bool) (status int, served bool) {
-	if !needed {
+// serve calls next. It returns 0 for the status unless that is needed.
+func serve(next http.Handler, w http.ResponseWriter, r *http.Request, needsStatus bool) (status int) {
+	if !needsStatus {
 		next.ServeHTTP(w, r)
-		return 0, true
+		return 0
 	}
-	rec, w := sharedRecorder(w)
-	if rec == nil {
-		return 0, false
-	}
-	next.ServeHTTP(w, r)
-	return rec.status, true
-}
-
-// ourObservers returns false if promhttp must do the work.
-func ourObservers(obs prometheus.ObserverVec, opts []promhttp.Option) (*byRequest[prometheus.Observer], bool) {
-	v, ok := obs.(*HistogramVec)
-	if !ok || len(opts) > 0 {
-		return nil, false
-	}
-	return newByRequest(&v.vector), true
+	rec, recording := sharedRecorder(w)
+	next.ServeHTTP(recording, r)
+	return rec.status
 }
 
 // InstrumentHandlerDuration is promhttp's function of that name.
 func InstrumentHandlerDuration(obs prometheus.ObserverVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
 	fallback := promhttp.InstrumentHandlerDuration(obs, next, opts...)
-	by, ok := ourObservers(obs, opts)
-	if !ok {
+	by := observersFor(obs, opts)
+	if by == nil {
 		return fallback
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		start := cell.Clock()
-		status, served := tryToServe(next, w, r, by.code >= 0)
-		if served {
-			by.find(r, status).Observe(secondsSince(start))
-		} else {
-			fallback(w, r)
-		}
+		status := serve(next, w, r, by.code >= 0)
+		by.observe(by.find(r, r, status), secondsSince(start), r)
 	}
 }
 
 // InstrumentHandlerRequestSize is promhttp's function of that name.
 func InstrumentHandlerRequestSize(obs prometheus.ObserverVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
 	fallback := promhttp.InstrumentHandlerRequestSize(obs, next, opts...)
-	by, ok := ourObservers(obs, opts)
-	if !ok {
+	by := observersFor(obs, opts)
+	if by == nil {
 		return fallback
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
-		status, served := tryToServe(next, w, r, by.code >= 0)
-		if served {
-			by.find(r, status).Observe(float64(requestSize(r)))
-		} else {
-			fallback(w, r)
-		}
+		status := serve(next, w, r, by.code >= 0)
+		by.observe(by.find(r, r, status), float64(requestSize(r)), r)
 	}
 }
 
 // InstrumentHandlerResponseSize is promhttp's function of that name.
 func InstrumentHandlerResponseSize(obs prometheus.ObserverVec, next http.Handler, opts ...promhttp.Option) http.Handler {
 	fallback := promhttp.InstrumentHandlerResponseSize(obs, next, opts...)
-	by, ok := ourObservers(obs, opts)
-	if !ok {
+	by := observersFor(obs, opts)
+	if by == nil {
 		return fallback
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		rec, recording := sharedRecorder(w)
-		if rec == nil {
-			fallback.ServeHTTP(w, r)
-			return
-		}
 		next.ServeHTTP(recording, r)
-		by.find(r, rec.status).Observe(float64(rec.written))
+		by.observe(by.find(r, r, rec.status), float64(rec.written), r)
 	})
 }
 
 // InstrumentHandlerTimeToWriteHeader is promhttp's function of that name.
 func InstrumentHandlerTimeToWriteHeader(obs prometheus.ObserverVec, next http.Handler, opts ...promhttp.Option) http.HandlerFunc {
 	fallback := promhttp.InstrumentHandlerTimeToWriteHeader(obs, next, opts...)
-	by, ok := ourObservers(obs, opts)
-	if !ok {
+	by := observersFor(obs, opts)
+	if by == nil {
 		return fallback
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		start := cell.Clock()
 		rec, recording := newRecorder(w) // not shared, or it would see what outer handlers write
-		if rec == nil {
-			fallback(w, r)
-			return
-		}
-		rec.onHeader = func(status int) { by.find(r, status).Observe(secondsSince(start)) }
+		rec.header = &headerWatch{sent: func(status int, at time.Duration) {
+			by.observe(by.find(r, r, status), (at - start).Seconds(), r)
+		}}
+		defer rec.reportCopy()
 		next.ServeHTTP(recording, r)
 	}
 }
@@ -137,14 +110,14 @@ func InstrumentHandlerInFlight(g prometheus.Gauge, next http.Handler) http.Handl
 // InstrumentRoundTripperCounter is promhttp's function of that name, for our vector.
 func InstrumentRoundTripperCounter(counter *CounterVec, next http.RoundTripper, opts ...promhttp.Option) promhttp.RoundTripperFunc {
 	fallback := promhttp.InstrumentRoundTripperCounter(counter.asClients(), next, opts...)
-	if len(opts) > 0 {
+	by := countersFor(counter, opts)
+	if by == nil {
 		return fallback
 	}
-	by := newByRequest(&counter.vector)
 	return func(r *http.Request) (*http.Response, error) {
 		response, err := next.RoundTrip(r)
 		if err == nil {
-			by.find(r, response.StatusCode).Inc()
+			by.count(by.find(r, cmp.Or(response.Request, r), response.StatusCode), r)
 		}
 		return response, err
 	}
@@ -153,15 +126,15 @@ func InstrumentRoundTripperCounter(counter *CounterVec, next http.RoundTripper, 
 // InstrumentRoundTripperDuration is promhttp's function of that name.
 func InstrumentRoundTripperDuration(obs prometheus.ObserverVec, next http.RoundTripper, opts ...promhttp.Option) promhttp.RoundTripperFunc {
 	fallback := promhttp.InstrumentRoundTripperDuration(obs, next, opts...)
-	by, ok := ourObservers(obs, opts)
-	if !ok {
+	by := observersFor(obs, opts)
+	if by == nil {
 		return fallback
 	}
 	return func(r *http.Request) (*http.Response, error) {
 		start := cell.Clock()
 		response, err := next.RoundTrip(r)
 		if err == nil {
-			by.find(r, response.StatusCode).Observe(secondsSince(start))
+			by.observe(by.find(r, cmp.Or(response.Request, r), response.StatusCode), secondsSince(start), r)
 		}
 		return response, err
 	}

@@ -8,9 +8,11 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -33,7 +35,11 @@ type instrumented struct {
 type wrapping struct {
 	labels  []string
 	options []promhttp.Option
+
+	hasClientsHistograms bool // inside our wrappers
 }
+
+type tenantKey struct{}
 
 var route = prometheus.Labels{"route": "/"}
 
@@ -51,6 +57,9 @@ func (w wrapping) ours(next http.Handler, base http.RoundTripper) instrumented {
 		return factory.NewCounterVec(prometheus.CounterOpts{Name: name}, w.names()).MustCurryWith(route)
 	}
 	histogram := func(opts prometheus.HistogramOpts) prometheus.ObserverVec {
+		if w.hasClientsHistograms {
+			return promauto.With(registry).NewHistogramVec(opts, w.names()).MustCurryWith(route)
+		}
 		return factory.NewHistogramVec(opts, w.names()).MustCurryWith(route)
 	}
 	next = promfast.InstrumentHandlerResponseSize(histogram(prometheus.HistogramOpts{Name: "response"}), next, w.options...)
@@ -82,17 +91,20 @@ func (w wrapping) theirs(next http.Handler, base http.RoundTripper) instrumented
 	return instrumented{next, promhttp.InstrumentRoundTripperCounter(counter("sent"), base, w.options...), registry}
 }
 
-// recorded returns the page as text, without the sums of times.
+// recorded returns the page, without times.
 func (in instrumented) recorded() (lines []string) {
 	page := httptest.NewRecorder()
-	promhttp.HandlerFor(in.registry, promhttp.HandlerOpts{}).ServeHTTP(page, httptest.NewRequest("GET", "/", nil))
+	handler := promhttp.HandlerFor(in.registry, promhttp.HandlerOpts{EnableOpenMetrics: true})
+	handler.ServeHTTP(page, scrapeRequest("", "application/openmetrics-text", ""))
 	for line := range strings.Lines(page.Body.String()) {
 		if !strings.Contains(line, "_seconds_sum") {
-			lines = append(lines, line)
+			lines = append(lines, afterExemplarLabels.ReplaceAllString(line, "$1"))
 		}
 	}
 	return lines
 }
+
+var afterExemplarLabels = regexp.MustCompile(`( # \{.*\}).*`)
 
 // scripted does what each word of the request's query says.
 var scripted = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -104,6 +116,10 @@ var scripted = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			io.WriteString(w, "body")
 		case step == "copy":
 			io.Copy(w, io.LimitReader(strings.NewReader("a longer body"), 9))
+		case step == "empty":
+			io.Copy(w, iotest.ErrReader(io.ErrUnexpectedEOF))
+		case step == "header":
+			w.Header().Set("Late", "yes")
 		case step == "flush":
 			http.NewResponseController(w).Flush()
 		case step == "panic":
@@ -135,16 +151,28 @@ type (
 )
 
 func TestMiddlewareRecordsWhatPromhttpDoes(t *testing.T) {
-	tenant := promhttp.WithLabelFromCtx("tenant", func(context.Context) string { return "t" })
+	fromContext := func(ctx context.Context) string { return ctx.Value(tenantKey{}).(string) }
+	constant := func(context.Context) string { return "t" }
+	tenant := promfast.WithLabelFromCtx("tenant", fromContext)
+	exemplars := promfast.WithExemplarFromContext(func(ctx context.Context) prometheus.Labels {
+		return map[string]prometheus.Labels{"a": route, "b": {"__bad": "name"}}[fromContext(ctx)]
+	})
+	options := func(all ...promhttp.Option) []promhttp.Option { return all }
 	for _, w := range []wrapping{
 		{},
 		{labels: []string{"code"}},
 		{labels: []string{"method"}},
 		{labels: []string{"method", "code"}},
-		{labels: []string{"code", "method"}, options: []promhttp.Option{promhttp.WithExtraMethods("BREW")}},
-		{labels: []string{"code", "tenant"}, options: []promhttp.Option{tenant}},
+		{labels: []string{"code", "method"}, options: options(promhttp.WithExtraMethods("BREW"))},
+		{labels: []string{"code", "method"}, options: options(promfast.WithExtraMethods("PUT"), promfast.WithExtraMethods("brew", "GET"))},
+		{labels: []string{"tenant", "code"}, options: options(tenant)},
+		{labels: []string{"tenant", "code"}, options: options(tenant, promhttp.WithExtraMethods("BREW"))},
+		{labels: []string{"tenant", "method"}, options: options(tenant, promfast.WithLabelFromCtx("tenant", constant))},
+		{labels: []string{"code", "method"}, options: options(promfast.WithLabelFromCtx("code", fromContext))},
 		{labels: []string{"code", "tenant"}},
-		{labels: []string{"code"}, options: []promhttp.Option{promhttp.WithExemplarFromContext(func(context.Context) prometheus.Labels { return route })}},
+		{labels: []string{"code"}, options: options(tenant)},
+		{labels: []string{"code"}, options: options(exemplars)},
+		{labels: []string{"code", "tenant", "method"}, options: options(tenant, exemplars), hasClientsHistograms: true},
 	} {
 		play := func(wrap func(http.Handler, http.RoundTripper) instrumented) (log []string) {
 			var in instrumented
@@ -157,10 +185,11 @@ func TestMiddlewareRecordsWhatPromhttpDoes(t *testing.T) {
 				}
 				request := httptest.NewRequest(pick(random, "GET", "POST", "get", "Get", "PUT", "NOTIFY", "BREW"), "/?"+strings.Join(steps, "+"), strings.NewReader("text"))
 				request.Header.Set("Accept", "anything")
+				request = request.WithContext(context.WithValue(t.Context(), tenantKey{}, pick(random, "a", "a", "b", "c", "\xff")))
 				reply := httptest.NewRecorder()
 				writer := pick[http.ResponseWriter](random, reply, plainWriter{reply}, oddWriter{ResponseWriter: reply})
 				log = append(log, outcome(func() { in.ServeHTTP(writer, request) }), fmt.Sprint(reply.Code, reply.Flushed, reply.Body))
-				in.transport.RoundTrip(request)
+				log = append(log, outcome(func() { in.transport.RoundTrip(request) }))
 				if i%100 == 99 {
 					log = append(log, in.recorded()...)
 				}
@@ -280,6 +309,8 @@ func TestNestedWrappersAllocateOnce(t *testing.T) {
 	handler := promfast.InstrumentHandlerResponseSize(histograms, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	handler = promfast.InstrumentHandlerDuration(histograms, handler)
 	handler = promfast.InstrumentHandlerCounter(promfast.NewCounterVec(counterOpts, labels), handler)
-	reply, request := httptest.NewRecorder(), httptest.NewRequest("PUT", "/", nil)
-	testkit.Equal(t, "allocations", testing.AllocsPerRun(100, func() { handler.ServeHTTP(reply, request) }), 1)
+	request := httptest.NewRequest("PUT", "/", nil)
+	for _, writer := range []http.ResponseWriter{httptest.NewRecorder(), oddWriter{ResponseWriter: httptest.NewRecorder()}} {
+		testkit.Equal(t, "allocations", testing.AllocsPerRun(100, func() { handler.ServeHTTP(writer, request) }), 1)
+	}
 }

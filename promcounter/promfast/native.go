@@ -60,6 +60,11 @@ func (s *shape) bucketLimit() int {
 }
 
 func (h *nativeHistogram) Observe(v float64) {
+	isLive := h.entry.Value.life.noteWrite()
+	if !isLive {
+		h.successor().Observe(v)
+		return
+	}
 	s := h.shape
 	countAs := v
 	if size := math.Abs(v); size <= s.zeroThreshold || size > math.MaxFloat64 && s.zeroThreshold >= math.MaxFloat64 {
@@ -70,11 +75,6 @@ func (h *nativeHistogram) Observe(v float64) {
 		classic = s.bucketOf(v)
 	}
 	h.counts.Observe(v, countAs, classic)
-}
-
-func (h *nativeHistogram) ObserveWithExemplar(v float64, labels prometheus.Labels) {
-	h.Observe(v)
-	h.keepExemplar(v, labels)
 }
 
 // OverLimit is a [tally.Limiter]'s. If mu is held, the next new bucket or scrape will do.
@@ -182,7 +182,7 @@ func (h *nativeHistogram) read(to *reading) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.counts.Read(&to.native)
-	h.remedy(&to.native) // a reset that is due follows this scrape, which so loses nothing
+	h.remedy(&to.native) // a reset that is due waits until after this scrape
 
 	to.created = h.lastReset.UnixNano()
 	to.Count = to.native.Count

@@ -1,97 +1,114 @@
 package promfast
 
+//go:generate go run -C ../../gen ./writers
+
 import (
 	"bufio"
 	"io"
 	"net"
 	"net/http"
+	"time"
+
+	"github.com/atomiccounter/atomiccounter/internal/cell"
 )
 
 // A recorder stands between a handler and its writer, and notes the status and the size of the
-// response. Nested wrappers share one. It is not pooled, since a handler may keep its writer.
+// response. It passes each call on, and makes none of its own, so the response is the same without it.
+//
+// Nested wrappers share one. It is not pooled, since a handler may keep its writer.
 type recorder struct {
 	http.ResponseWriter
-	status   int // the last that was not interim; 0 for none
-	written  int64
-	onHeader func(status int) // if set, it is called for the first such status
+	status  int // the last that was not interim; 0 for none
+	written int64
+	header  *headerWatch // nil unless someone times the header
 }
 
-// These are recorders with the abilities of the writers that net/http and httptest have.
-// Each is one pointer, so making it an http.ResponseWriter allocates nothing.
-type (
-	flushing    struct{ *recorder }
-	notifying   struct{ flushing }
-	http1Writer struct{ notifying }
-	http2Writer struct{ notifying }
+// A headerWatch hears of the first status that is not interim.
+type headerWatch struct {
+	sent func(status int, at time.Duration) // the time is by cell.Clock
+
+	// The first call of ReadFrom counts as a 200 at that time, unless it has no bytes and another
+	// status follows.
+	firstCopyAt time.Duration
+	hasCopied   bool
+}
+
+// abilities are the optional interfaces that a writer has. writers.go has a type for each set.
+type abilities uint8
+
+const (
+	flushes abilities = 1 << iota
+	notifies
+	hijacks
+	readsFrom
+	pushes
 )
 
 // A closeNotifier is the deprecated http.CloseNotifier, which handlers may still ask for.
 type closeNotifier interface{ CloseNotify() <-chan bool }
 
-// sharedRecorder is newRecorder, unless w is a recorder that has seen nothing yet.
-func sharedRecorder(w http.ResponseWriter) (*recorder, http.ResponseWriter) {
-	var r *recorder
-	switch w := w.(type) { // exact types, since a user's wrapper may embed one
-	case http1Writer:
-		r = w.recorder
-	case http2Writer:
-		r = w.recorder
-	case flushing:
-		r = w.recorder
-	case *recorder:
-		r = w
+func abilitiesOf(w http.ResponseWriter) (set abilities) {
+	if _, ok := w.(http.Flusher); ok {
+		set |= flushes
 	}
-	if r != nil && r.status == 0 {
-		return r, w
+	if _, ok := w.(closeNotifier); ok {
+		set |= notifies
+	}
+	if _, ok := w.(http.Hijacker); ok {
+		set |= hijacks
+	}
+	if _, ok := w.(io.ReaderFrom); ok {
+		set |= readsFrom
+	}
+	if _, ok := w.(http.Pusher); ok {
+		set |= pushes
+	}
+	return set
+}
+
+// newRecorder returns a recorder, and the same as a writer with just the abilities of w.
+func newRecorder(w http.ResponseWriter) (*recorder, http.ResponseWriter) {
+	r := &recorder{ResponseWriter: w}
+	return r, r.with(abilitiesOf(w))
+}
+
+// sharedRecorder is newRecorder, unless w is a recorder that has seen nothing yet. A user's wrapper
+// around a recorder does not pass for one: it can embed only an interface that lacks self.
+func sharedRecorder(w http.ResponseWriter) (*recorder, http.ResponseWriter) {
+	if ours, ok := w.(interface{ self() *recorder }); ok {
+		if r := ours.self(); r.status == 0 {
+			return r, w
+		}
 	}
 	return newRecorder(w)
 }
 
-// newRecorder returns a recorder, and the same as a writer with just the abilities of w. It
-// returns nil for a writer of an unusual kind.
-func newRecorder(w http.ResponseWriter) (*recorder, http.ResponseWriter) {
-	type abilities struct{ flushes, notifies, hijacks, readsFrom, pushes bool }
-	var has abilities
-	_, has.flushes = w.(http.Flusher)
-	_, has.notifies = w.(closeNotifier)
-	_, has.hijacks = w.(http.Hijacker)
-	_, has.readsFrom = w.(io.ReaderFrom)
-	_, has.pushes = w.(http.Pusher)
-
-	r := &recorder{ResponseWriter: w}
-	switch has {
-	case abilities{flushes: true, notifies: true, hijacks: true, readsFrom: true}:
-		return r, http1Writer{notifying{flushing{r}}}
-	case abilities{flushes: true, notifies: true, pushes: true}:
-		return r, http2Writer{notifying{flushing{r}}}
-	case abilities{flushes: true}:
-		return r, flushing{r}
-	case abilities{}:
-		return r, r
-	}
-	return nil, nil
-}
+func (r *recorder) self() *recorder { return r }
 
 func (r *recorder) WriteHeader(status int) {
-	interim := 100 <= status && status <= 199 && status != http.StatusSwitchingProtocols
-	if !interim {
-		if r.status == 0 && r.onHeader != nil {
-			r.onHeader(status)
-		}
-		r.status = status
+	isInterim := 100 <= status && status <= 199 && status != http.StatusSwitchingProtocols
+	if !isInterim {
+		r.noteStatus(status)
 	}
 	r.ResponseWriter.WriteHeader(status)
 }
 
-// beginBody sends the status that net/http would, if the handler has sent none.
-func (r *recorder) beginBody() {
+func (r *recorder) noteStatus(status int) {
+	if r.status == 0 && r.header != nil {
+		r.header.sent(status, cell.Clock())
+	}
+	r.status = status
+}
+
+// noteBody notes the status that net/http sends before a body, if the handler has sent none.
+func (r *recorder) noteBody() {
 	if r.status == 0 {
-		r.WriteHeader(http.StatusOK)
+		r.noteStatus(http.StatusOK)
 	}
 }
 
 func (r *recorder) Write(p []byte) (int, error) {
-	r.beginBody()
+	r.noteBody()
 	n, err := r.ResponseWriter.Write(p)
 	r.written += int64(n)
 	return n, err
@@ -104,24 +121,48 @@ func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 func (r *recorder) Status() int    { return r.status }
 func (r *recorder) Written() int64 { return r.written }
 
-func (w flushing) Flush() {
-	w.beginBody()
-	w.ResponseWriter.(http.Flusher).Flush()
+// The methods below are exported by the writers that have each ability.
+
+func (r *recorder) flush() {
+	r.noteBody()
+	r.ResponseWriter.(http.Flusher).Flush()
 }
 
-func (w notifying) CloseNotify() <-chan bool { return w.ResponseWriter.(closeNotifier).CloseNotify() }
-
-func (w http1Writer) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	return w.ResponseWriter.(http.Hijacker).Hijack()
+// flushError is what http.ResponseController prefers to Flush, which would hide its error.
+func (r *recorder) flushError() error {
+	r.noteBody()
+	return http.NewResponseController(r.ResponseWriter).Flush()
 }
 
-func (w http1Writer) ReadFrom(from io.Reader) (int64, error) {
-	w.beginBody()
-	n, err := w.ResponseWriter.(io.ReaderFrom).ReadFrom(from)
-	w.written += n
+func (r *recorder) closeNotify() <-chan bool { return r.ResponseWriter.(closeNotifier).CloseNotify() }
+
+func (r *recorder) hijack() (net.Conn, *bufio.ReadWriter, error) {
+	return r.ResponseWriter.(http.Hijacker).Hijack()
+}
+
+func (r *recorder) push(target string, opts *http.PushOptions) error {
+	return r.ResponseWriter.(http.Pusher).Push(target, opts)
+}
+
+// readFrom can tell only afterwards whether a status was sent: net/http sends none until it has a
+// byte. As in promhttp, the header's time is that of the call.
+func (r *recorder) readFrom(from io.Reader) (int64, error) {
+	if h := r.header; h != nil && !h.hasCopied {
+		h.firstCopyAt = cell.Clock()
+		h.hasCopied = true
+	}
+	n, err := r.ResponseWriter.(io.ReaderFrom).ReadFrom(from)
+	r.written += n
+	if n > 0 && r.status == 0 {
+		r.reportCopy()
+		r.status = http.StatusOK
+	}
 	return n, err
 }
 
-func (w http2Writer) Push(target string, opts *http.PushOptions) error {
-	return w.ResponseWriter.(http.Pusher).Push(target, opts)
+// reportCopy tells the header's watch of the first copy, if there was one and no status followed.
+func (r *recorder) reportCopy() {
+	if h := r.header; h != nil && h.hasCopied && r.status == 0 {
+		h.sent(http.StatusOK, h.firstCopyAt)
+	}
 }

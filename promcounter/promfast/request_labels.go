@@ -1,61 +1,171 @@
 package promfast
 
 import (
-	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
 	"github.com/atomiccounter/atomiccounter/internal/index"
 )
 
-// A byRequest finds the series for a request, in a vector that promhttp has accepted. So its
-// free labels are code, method, both or neither.
+// A byRequest finds the series for a request, in a vector that promhttp has accepted. So its free
+// labels are those from the context, and perhaps code and method.
 type byRequest[M any] struct {
-	vector *vector[M]
-	code   int // the place of that label among the free ones, or -1
-	method int
+	options
+	vector *vector[M]                // nil unless the vector is ours
+	with   func(prometheus.Labels) M // the vector's method
+
+	names       []string // of the free labels; in the vector's order if it is ours
+	code        int      // the place of that label among the names, or -1
+	method      int
+	fromContext []contextLabel
 
 	// kept has the series for a GET and for a POST that succeed. With many routes, a lookup's
 	// cache misses would cost more than all the rest of a request's metrics.
-	kept [2]atomic.Pointer[index.Entry[string, member[M]]]
+	kept    [2]atomic.Pointer[index.Entry[string, member[M]]]
+	canKeep bool
 }
 
-func newByRequest[M any](v *vector[M]) *byRequest[M] {
-	free := v.freeNames()
-	return &byRequest[M]{vector: v, code: slices.Index(free, "code"), method: slices.Index(free, "method")}
+type contextLabel struct {
+	place int
+	value promhttp.LabelValueFromCtx
 }
 
-func (b *byRequest[M]) find(r *http.Request, status int) M {
+// countersFor returns nil if promhttp must do the work.
+func countersFor(v *CounterVec, opts []promhttp.Option) *byRequest[prometheus.Counter] {
+	all, ok := readOptions(opts)
+	if !ok {
+		return nil
+	}
+	return newByRequest(all, &v.vector, v.With, v.freeNames())
+}
+
+// observersFor returns nil if promhttp must do the work.
+func observersFor(obs prometheus.ObserverVec, opts []promhttp.Option) *byRequest[prometheus.Observer] {
+	all, ok := readOptions(opts)
+	if !ok {
+		return nil
+	}
+	if v, isOurs := obs.(*HistogramVec); isOurs {
+		return newByRequest(all, &v.vector, v.With, v.freeNames())
+	}
+	names := slices.Collect(maps.Keys(all.labels))
+	for _, name := range []string{"code", "method"} {
+		_, err := obs.CurryWith(prometheus.Labels{name: ""}) // which works only for a free label
+		if err == nil && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return newByRequest(all, nil, obs.With, names)
+}
+
+func newByRequest[M any](opts options, v *vector[M], with func(prometheus.Labels) M, names []string) *byRequest[M] {
+	b := &byRequest[M]{options: opts, vector: v, with: with, names: names, code: -1, method: -1}
+	for place, name := range names {
+		value, isFromContext := opts.labels[name]
+		switch {
+		case isFromContext:
+			b.fromContext = append(b.fromContext, contextLabel{place, value})
+		case name == "code":
+			b.code = place
+		case name == "method":
+			b.method = place
+		}
+	}
+	b.labels = nil // a service may have thousands of wrappers
+	b.canKeep = v != nil && b.fromContext == nil
+	return b
+}
+
+// find takes the labels from the context of the request that was answered. Only a round trip has
+// one that differs from r.
+func (b *byRequest[M]) find(r, answered *http.Request, status int) M {
 	slot := &b.kept[0]
 	switch {
-	case b.code >= 0 && status != 0 && status != http.StatusOK:
-		return b.lookUp(r, status).Value.metric
+	case !b.canKeep || b.code >= 0 && status != 0 && status != http.StatusOK:
+		slot = nil
 	case b.method < 0 || r.Method == http.MethodGet:
 	case r.Method == http.MethodPost:
 		slot = &b.kept[1]
 	default:
-		return b.lookUp(r, status).Value.metric
+		slot = nil
 	}
-	e := slot.Load()
-	if e == nil || e.Removed() {
-		e = b.lookUp(r, status)
+	if slot != nil {
+		if e := slot.Load(); e != nil && !e.Removed() {
+			return e.Value.metric
+		}
+	}
+
+	var buffer [valuesOnStack]string
+	values := slices.Grow(buffer[:0], len(b.names))[:len(b.names)]
+	if b.code >= 0 {
+		values[b.code] = codeLabel(status)
+	}
+	if b.method >= 0 {
+		values[b.method] = b.methodLabel(r.Method)
+	}
+	for _, label := range b.fromContext {
+		values[label.place] = label.value(answered.Context())
+	}
+	if b.vector == nil {
+		return b.withValues(values)
+	}
+	e, err := b.vector.entryFor(values)
+	if err != nil {
+		return b.withValues(values) // which panics as promhttp would
+	}
+	if slot != nil {
 		slot.Store(e)
 	}
 	return e.Value.metric
 }
 
-func (b *byRequest[M]) lookUp(r *http.Request, status int) *entry[M] {
-	var values [2]string
-	if b.code >= 0 {
-		values[b.code] = codeLabel(status)
+func (b *byRequest[M]) withValues(values []string) M {
+	labels := make(prometheus.Labels, len(values))
+	for place, value := range values {
+		labels[b.names[place]] = value
 	}
-	if b.method >= 0 {
-		values[b.method] = cmp.Or(methodLabels[r.Method], unknown)
+	return b.with(labels)
+}
+
+func (o *options) methodLabel(method string) string {
+	if method == http.MethodGet {
+		return "get"
 	}
-	return must(b.vector.entryFor(values[:b.vector.free]))
+	if label, isKnown := methodLabels[method]; isKnown {
+		return label
+	}
+	if slices.ContainsFunc(o.extraMethods, func(extra string) bool { return strings.EqualFold(method, extra) }) {
+		return strings.ToLower(method)
+	}
+	return unknown
+}
+
+// count counts a request, with its exemplar if it has one.
+func (o *options) count(c prometheus.Counter, r *http.Request) {
+	if o.exemplar == nil {
+		c.Inc()
+	} else {
+		c.(*counter).AddWithExemplar(1, o.exemplar(r.Context()))
+	}
+}
+
+// observe is count for an observation. A summary takes no exemplar.
+func (o *options) observe(obs prometheus.Observer, v float64, r *http.Request) {
+	if o.exemplar != nil {
+		labels := o.exemplar(r.Context())
+		if withExemplar, ok := obs.(prometheus.ExemplarObserver); ok && labels != nil {
+			withExemplar.ObserveWithExemplar(v, labels)
+			return
+		}
+	}
+	obs.Observe(v)
 }
 
 // As in promhttp, odd statuses and methods share one label, so that callers cannot add series.

@@ -24,15 +24,19 @@ type member[M any] struct {
 	metric  M
 	naming  *naming
 	created int64 // in Unix nanoseconds
-	written lazy[written]
+	extras  lazy[extras]
+	life    life
 	listed  bool // in the family's order; guarded by that
+	wasSet  bool // a gauge's, kept here because it fits in the padding
 }
 
-// written is what the client's data model needs of a series. It is larger than all the rest, so
-// it is made by Write, and kept only in a large family. With our own registry it is never made.
-type written struct {
+// extras are larger than all the rest of a series, and with our own registry they are seldom made.
+type extras struct {
+	// The client's data model needs these. Write makes them, and keeps them only in a large family.
 	labels  []*dto.LabelPair
 	created timestamppb.Timestamp
+
+	successor atomic.Value // an *entry[M], once the series has expired and been written
 }
 
 // init returns the series's entry.
@@ -52,18 +56,29 @@ func (s *series[M]) Collect(ch chan<- prometheus.Metric) {
 	ch <- any(s.entry.Value.metric).(prometheus.Metric)
 }
 
-func (s *series[M]) written() *written {
+// extras returns the series's extras, which it may not keep.
+func (s *series[M]) extras() *extras {
 	m := &s.entry.Value
-	if w := m.written.Load(); w != nil {
-		return w
+	if m.extras.Load() != nil || m.naming.labels != nil && m.naming.labels.isLarge.Load() {
+		return s.keptExtras()
 	}
-	w := &written{labels: m.naming.pairs(s.entry.Key)}
-	w.created.Seconds = m.created / 1e9
-	w.created.Nanos = int32(m.created % 1e9)
-	if m.naming.labels == nil || !m.naming.labels.isLarge.Load() {
-		return w
+	return s.newExtras()
+}
+
+func (s *series[M]) keptExtras() *extras {
+	slot := &s.entry.Value.extras
+	if kept := slot.Load(); kept != nil {
+		return kept
 	}
-	return m.written.offer(w)
+	return slot.offer(s.newExtras())
+}
+
+func (s *series[M]) newExtras() *extras {
+	m := &s.entry.Value
+	fresh := &extras{labels: m.naming.pairs(s.entry.Key)}
+	fresh.created.Seconds = m.created / 1e9
+	fresh.created.Nanos = int32(m.created % 1e9)
+	return fresh
 }
 
 // pairs returns the labels of the series with the given key.

@@ -18,7 +18,7 @@ import (
 )
 
 // includePromfast counts requests through the middleware. Each request also makes, overfills or
-// deletes a native histogram, and each check scrapes them all.
+// deletes a native histogram, which may also expire. Each check scrapes them all.
 func includePromfast(load *workload.Load) {
 	registry := promfast.NewRegistry()
 	requests := promfast.With(registry).NewCounterVec(prometheus.CounterOpts{Name: "requests_total"}, []string{"code"})
@@ -29,6 +29,8 @@ func includePromfast(load *workload.Load) {
 		NativeHistogramMaxBucketNumber:  10,
 		NativeHistogramMinResetDuration: 20 * time.Millisecond,
 	}, []string{"tenant"})
+	sizes.ExpireAfter(time.Nanosecond)
+	inFlight := promfast.With(registry).NewGauge(prometheus.GaugeOpts{Name: "in_flight"})
 	page := promfast.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.PanicOnError})
 	request := httptest.NewRequest("GET", "/", nil)
 
@@ -40,11 +42,15 @@ func includePromfast(load *workload.Load) {
 		}
 	}))
 	requests.WithLabelValues("200")
-	load.Include("promfast", func() { handler.ServeHTTP(httptest.NewRecorder(), request) }, func() int64 {
+	tracked := promfast.InstrumentHandlerInFlight(inFlight, handler)
+	load.Include("promfast", func() { tracked.ServeHTTP(httptest.NewRecorder(), request) }, func() int64 {
 		page.ServeHTTP(httptest.NewRecorder(), request)
 		_, err := registry.Gather()
 		if err != nil {
 			log.Fatal("soak: ", err)
+		}
+		if n := testutil.ToFloat64(inFlight); n < 0 {
+			log.Fatal("soak: the gauge reads ", n)
 		}
 		return int64(testutil.ToFloat64(requests))
 	})

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -40,7 +41,7 @@ type metrics struct {
 func newMetrics() metrics {
 	m := metrics{registry: prometheus.NewPedanticRegistry()}
 	var factory promauto.Factory = promauto.With(m.registry)
-	m.requests = factory.NewCounterVec(prometheus.CounterOpts{Name: "requests_total"}, []string{"code"})
+	m.requests = factory.NewCounterVec(prometheus.CounterOpts{Name: "requests_total"}, []string{"code", "tenant"})
 	m.pauses = factory.NewSummaryVec(prometheus.SummaryOpts{Name: "pauses"}, nil)
 	m.sizes = prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: "sizes"}, []string{"method"})
 	m.depth = prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "depth"}, []string{"queue"})
@@ -57,7 +58,9 @@ func main() {
 	starts.Inc()
 	m.pauses.WithLabelValues().Observe(2)
 	handler := promhttp.InstrumentHandlerInFlight(m.depth.WithLabelValues("http"), http.NotFoundHandler())
-	handler = promhttp.InstrumentHandlerCounter(m.requests, promhttp.InstrumentHandlerResponseSize(m.sizes, handler))
+	handler = promhttp.InstrumentHandlerCounter(m.requests, promhttp.InstrumentHandlerResponseSize(m.sizes, handler, promhttp.WithExtraMethods("BREW")),
+		promhttp.WithLabelFromCtx("tenant", func(context.Context) string { return "ada" }),
+		promhttp.WithExemplarFromContext(func(context.Context) prometheus.Labels { return nil }))
 
 	request := httptest.NewRequest("GET", "/", nil)
 	handler.ServeHTTP(httptest.NewRecorder(), request)
