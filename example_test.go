@@ -8,7 +8,7 @@ import (
 )
 
 func ExampleInt64() {
-	counter := atomiccounter.MakeInt64() // or: var counter atomiccounter.Int64
+	var counter atomiccounter.Int64
 
 	var wg sync.WaitGroup
 	for range 100 {
@@ -32,6 +32,13 @@ func ExampleInt64() {
 	// 10
 }
 
+func ExampleMakeInt64() {
+	counter := atomiccounter.MakeInt64()
+	counter.Add(10)
+	fmt.Println(counter.Read())
+	// Output: 10
+}
+
 // Swap reports a count for each interval, and loses nothing between them.
 func ExampleInt64_Swap() {
 	var bytesSent atomiccounter.Int64
@@ -44,15 +51,19 @@ func ExampleInt64_Swap() {
 	// second interval: 40
 }
 
+// This is what striped.Shards does for you, but here a holder that is preempted stalls its shard's users.
 func ExampleProcID() {
-	var shards [16]struct {
+	var shards [64]struct {
 		sync.Mutex
 		events []string
+		_      [128]byte // without this, neighbours would share a cache line, and gain nothing
 	}
 	shard := &shards[atomiccounter.ProcID()%len(shards)]
 	shard.Lock() // still needed: the id is only a hint
 	shard.events = append(shard.events, "started")
 	shard.Unlock()
+	fmt.Println(len(shard.events))
+	// Output: 1
 }
 
 // A goroutine that counts in a tight loop takes a handle of its own.

@@ -15,4 +15,6 @@ func Implementation() string {
 // a moment ago, from 0 to GOMAXPROCS-1. It is a hint for choosing a shard: the
 // goroutine may have moved by the time ProcID returns, so shards still need
 // synchronisation, and GOMAXPROCS may rise, so the id needs a bounds check.
+//
+// To shard your own state, use striped.Shards, which does all this.
 func ProcID() int { return procID() }

@@ -22,11 +22,8 @@ const (
 	pM           = layout.PM
 
 	columnRows = cell.RowsOffset
-
-	// The assembly finds a row with a shift, which is measurably faster than a
-	// multiply. Rows of any other size are left to addGeneric.
-	rowShift = 7
-	rowBytes = 1 << rowShift
+	rowShift   = cell.AssemblyRowShift
+	rowBytes   = 1 << rowShift
 )
 
 // useAsm says that the assembly may follow g to its P. It is written only

@@ -4,9 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/atomiccounter/atomiccounter"
-	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/users"
 	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
@@ -17,9 +16,9 @@ import (
 // goroutines takes milliseconds. So while the scheduler is slow, Unlock only wakes the readers
 // to try again, until one of them has run out of patience. See rwwait.go.
 //
-// Readers are counted in one word, until they contend for it. They then spread out, and each
-// counts in the cell of its P. A writer first gathers the cells back into the word, so
-// waiting never involves the cells. See rwcells.go.
+// Readers are counted in one word, until many have come with no write between them. They then
+// spread out, and each counts in the cell of its P. A writer first gathers the cells back into the
+// word, so waiting never involves the cells. See rwcells.go and package users.
 
 // An RWMutex is a reader/writer lock whose readers do not slow each other down. It has the
 // methods and the promises of sync.RWMutex: any goroutine may unlock it, and a waiting writer
@@ -29,12 +28,12 @@ import (
 // next Lock. A failed TryLock or TryRLock orders nothing.
 //
 // The zero value is unlocked. An RWMutex must not be copied. It takes 96 bytes, and once
-// readers have contended for it, about 9 more for each P.
+// it is read often, about 18 more for each P.
+//
+// On linux/amd64, the readers of a busy lock use no locked instruction, and the next writer makes
+// the system call membarrier. The build tag purego avoids that call.
 type RWMutex struct {
-	// open is the column that readers count in, or nil while they use state. Only the holder
-	// of writers stores it.
-	open  atomic.Pointer[cell.Column[readerCell]]
-	cells cell.Set[readerCell]
+	cells users.Cells // opened and closed only by the holder of writers
 
 	writers Mutex // held from the start of a Lock to the end of its Unlock
 
@@ -44,39 +43,55 @@ type RWMutex struct {
 
 	slowUntil atomic.Int64 // until when the scheduler counts as slow, by rt.Nanotime
 
-	group    *readerGroup // the readers that are parked; guarded by guard
-	guard    wait.Lock
-	overlaps uint32 // read locks that met another since the last write; see noteOverlap
+	group  *readerGroup // the readers that are parked; guarded by guard
+	guard  wait.Lock
+	_      [12]byte
+	demand users.Demand
 
-	// Readers load open and then add to state. In one cache line, that would fetch the line twice.
+	// Readers look at the cells and then add to state. In one cache line, that would fetch the line twice.
 	state atomic.Uint64 // an rwState
 }
 
 // The race detector sees no order in an RWMutex but through these two addresses. What is
 // stored at them does not matter.
 func (rw *RWMutex) lastUnlock() *atomic.Uint64 { return &rw.state }
-func (rw *RWMutex) readUnlocks() *uint32       { return &rw.overlaps }
+func (rw *RWMutex) readUnlocks() *atomic.Int64 { return &rw.slowUntil }
 
 // RLock locks rw for reading, and waits until it can.
 func (rw *RWMutex) RLock() {
-	rt.HideOrder()
-	column := rw.open.Load()
-	if column == nil || !column.Find(atomiccounter.ProcID()).add(1) {
-		s := rw.add(oneReader)
-		if s&^phase != oneReader {
-			rw.rlockSlow(s)
+	if rt.Race {
+		rt.HideOrder()
+		defer rt.Acquire(rw.lastUnlock())
+		defer rt.ShowOrder()
+	}
+	if column := rw.cells.Opened(); column != nil {
+		counted := rw.cells.Add(column, users.ProcID(), 1)
+		if counted {
+			return
 		}
 	}
-	rt.ShowOrder()
-	rt.Acquire(rw.lastUnlock())
+	s := rw.add(oneReader)
+	if s&^phase != oneReader {
+		rw.rlockSlow(s)
+		return
+	}
+	if users.MayOpenForOne() {
+		timeToLook := rw.demand.Count(false)
+		if timeToLook {
+			rw.considerSpreading()
+		}
+	}
 }
 
 // rlockSlow is for a reader that has counted itself in state, and was not alone there.
 func (rw *RWMutex) rlockSlow(s rwState) {
 	if s.has(writing) {
 		rw.awaitUnlock(s)
-	} else {
-		rw.noteOverlap()
+		return
+	}
+	timeToLook := rw.demand.Count(true)
+	if timeToLook {
+		rw.considerSpreading()
 	}
 }
 
@@ -84,7 +99,8 @@ func (rw *RWMutex) rlockSlow(s rwState) {
 // whether it did.
 func (rw *RWMutex) TryRLock() bool {
 	rt.HideOrder()
-	locked := rw.open.Load().Find(atomiccounter.ProcID()).add(1) || rw.tryRLockState()
+	column := rw.cells.Opened()
+	locked := column != nil && rw.cells.Add(column, users.ProcID(), 1) || rw.tryRLockState()
 	rt.ShowOrder()
 	if locked {
 		rt.Acquire(rw.lastUnlock())
@@ -99,8 +115,9 @@ func (rw *RWMutex) tryRLockState() bool {
 			return false
 		}
 		if rw.change(s, s+oneReader) {
-			if s&^phase != 0 {
-				rw.noteOverlap()
+			timeToLook := rw.demand.Count(s&^phase != 0)
+			if timeToLook {
+				rw.considerSpreading()
 			}
 			return true
 		}
@@ -108,35 +125,36 @@ func (rw *RWMutex) tryRLockState() bool {
 }
 
 // RUnlock undoes one RLock. If rw is not locked for reading it panics, and leaves rw as it
-// was. Once readers have contended, that cannot be seen at once. The next Lock or TryLock
+// was. Once readers count in cells, that cannot be seen at once. The next Lock or TryLock
 // panics instead, unless another reader holds the lock then and so hides the mistake.
 func (rw *RWMutex) RUnlock() {
-	rt.Release(rw.readUnlocks())
-	rt.HideOrder()
-	valid := true
-	column := rw.open.Load()
-	if column == nil || !column.Find(atomiccounter.ProcID()).add(-1) {
-		s := rw.add(-oneReader)
-		if s.has(writing) || s.readers() < 0 {
-			valid = rw.runlockSlow(s)
+	if rt.Race {
+		rt.Release(rw.readUnlocks())
+		rt.HideOrder()
+		defer rt.ShowOrder()
+	}
+	if column := rw.cells.Opened(); column != nil {
+		counted := rw.cells.Add(column, users.ProcID(), -1)
+		if counted {
+			return
 		}
 	}
-	rt.ShowOrder()
-	if !valid {
-		panic(runlockOfUnlocked)
+	s := rw.add(-oneReader)
+	if s.has(writing) || s.readers() < 0 {
+		rw.runlockSlow(s)
 	}
 }
 
 const runlockOfUnlocked = "mutex: RUnlock of an unlocked RWMutex"
 
 // runlockSlow is for a reader that has uncounted itself in state, which left s. If it held
-// no lock, runlockSlow undoes that and returns false.
-func (rw *RWMutex) runlockSlow(s rwState) bool {
+// no lock, runlockSlow undoes that and panics.
+func (rw *RWMutex) runlockSlow(s rwState) {
 	valid := s.has(spread) || s.has(writing) && rw.depart()
 	if !valid {
 		rw.add(oneReader)
+		panic(runlockOfUnlocked)
 	}
-	return valid
 }
 
 // Lock locks rw for writing, and waits until it can.
@@ -182,8 +200,7 @@ func (rw *RWMutex) acquireForWriting() {
 // If the cells hid a faulty RUnlock, it panics. It first leaves the lock free, and calls
 // rt.ShowOrder for the caller.
 func (rw *RWMutex) lockIfNoReaders() bool {
-	rw.forgetOverlaps()
-	if rw.open.Load() != nil {
+	if rw.cells.Opened() != nil {
 		readers := rw.gather()
 		if readers < 0 {
 			rw.add(-int64(readers) * oneReader)
@@ -192,6 +209,7 @@ func (rw *RWMutex) lockIfNoReaders() bool {
 			panic(runlockOfUnlocked)
 		}
 	}
+	rw.demand.Forget()
 	s := rw.load()
 	return s.readers() == 0 && rw.change(s, s|writing)
 }

@@ -13,7 +13,9 @@ import (
 	"time"
 
 	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/dev/usertest"
 	"github.com/atomiccounter/atomiccounter/internal/rt"
+	"github.com/atomiccounter/atomiccounter/internal/users"
 )
 
 func TestRWMutexHasTheStandardMethods(t *testing.T) {
@@ -28,17 +30,17 @@ func TestRWMutexHasTheStandardMethods(t *testing.T) {
 // spreadOut returns a lock whose readers count in cells. They overlap, as under contention.
 func spreadOut(rw *RWMutex) *RWMutex {
 	rw.RLock()
-	for rw.open.Load() == nil {
+	testkit.Heat(rw, func() {
 		rw.RLock()
-		rw.RUnlock()
-	}
+		defer rw.RUnlock()
+	})
 	rw.RUnlock()
 	return rw
 }
 
 func inBothStates(t *testing.T, test func(t *testing.T, rw *RWMutex)) {
 	test(t, new(RWMutex))
-	test(t, spreadOut(new(RWMutex)))
+	usertest.InEachMode(t, func() { test(t, spreadOut(new(RWMutex))) })
 }
 
 func (rw *RWMutex) isFree(t *testing.T) {
@@ -94,7 +96,7 @@ func (e *exercise) read(t *testing.T, waits bool) {
 func (e *exercise) inside(t *testing.T, count *atomic.Int32, alone func() bool) {
 	rt.HideOrder()
 	count.Add(1)
-	if e.rw.open.Load() != nil {
+	if e.rw.cells.Opened() != nil {
 		e.spreadReads.Add(1)
 	}
 	if rand.IntN(20) == 0 {
@@ -109,25 +111,47 @@ func (e *exercise) inside(t *testing.T, count *atomic.Int32, alone func() bool) 
 }
 
 func readersAndWritersExclude(t *testing.T) {
-	for _, writeEvery := range []int{3, 300} {
-		var e exercise
-		spreadOut(&e.rw) // the run alone may be too short to pay for cells
-		testkit.Parallel(8, func(int) {
-			for range 10_000 {
-				e.step(t, writeEvery)
-			}
-		})
-		e.rw.isFree(t)
-	}
+	usertest.InEachMode(t, func() {
+		for _, writeEvery := range []int{3, 300, 3000} {
+			var e exercise
+			spreadOut(&e.rw) // the run alone may be too short to pay for cells
+			testkit.Parallel(8, func(int) {
+				for range 6000 {
+					e.step(t, writeEvery)
+				}
+			})
+			e.rw.isFree(t)
+		}
+	})
 }
 
 func TestRWMutexExcludesWhileGOMAXPROCSChanges(t *testing.T) {
-	var e exercise
-	testkit.SetProcs(t, 2)
-	spreadOut(&e.rw).isFree(t) // it keeps the cells, but readers must spread out again
-	testkit.Churn(t, 16, 20_000, func(int, int) { e.step(t, 3000) })
-	e.rw.isFree(t)
-	testkit.Equal(t, "readers spread out", e.spreadReads.Load() > 0, true)
+	usertest.InEachMode(t, func() {
+		var e exercise
+		testkit.SetProcs(t, 2)
+		spreadOut(&e.rw).isFree(t) // it keeps the cells, but readers must spread out again
+		testkit.Churn(t, 16, 10_000, func(int, int) { e.step(t, 10_000) })
+		e.rw.isFree(t)
+		testkit.Equal(t, "readers spread out", e.spreadReads.Load() > 0, true)
+	})
+}
+
+func TestLoneReaderSpreadsOutOnlyToPlainCells(t *testing.T) {
+	usertest.InEachMode(t, func() {
+		var rw RWMutex
+		read := func() {
+			rw.RLock()
+			defer rw.RUnlock()
+		}
+		if users.CurrentMode() == users.Plain {
+			testkit.Heat(&rw, read)
+			return
+		}
+		for range 200_000 {
+			read()
+		}
+		testkit.Equal(t, "it is hot", testkit.IsHot(&rw), false)
+	})
 }
 
 func readersAndWritersTakeTurns(t *testing.T) {
@@ -200,9 +224,9 @@ func TestRWMutexMisuseLeavesItIntact(t *testing.T) {
 	}
 }
 
-func TestOnlyContendedReadersTakeCells(t *testing.T) {
+func TestOnlyFrequentReadersTakeCells(t *testing.T) {
 	var rw RWMutex
-	testkit.NoAllocs(t, "locking alone", func() {
+	testkit.NoAllocs(t, "reads with a write between them", func() {
 		for range 1000 {
 			rw.RLock()
 			rw.RUnlock()
@@ -210,14 +234,19 @@ func TestOnlyContendedReadersTakeCells(t *testing.T) {
 		rw.Lock()
 		rw.Unlock()
 	})
-	testkit.Equal(t, "rows", rw.cells.Tallest().Rows(), 0)
+	testkit.Equal(t, "it is hot", testkit.IsHot(&rw), false)
 
 	// Once they have spread out, readers write their P's cell and nothing else.
 	spreadOut(&rw)
-	state, overlaps := rw.load(), rw.overlaps
+	state := rw.load()
 	testkit.Parallel(8, func(int) { rw.RLock() })
 	testkit.Equal(t, "the state", rw.load(), state)
-	testkit.Equal(t, "overlaps", rw.overlaps, overlaps)
 	testkit.Equal(t, "TryLock", rw.TryLock(), false)
 	testkit.Equal(t, "readers that it gathered", rw.load().readers(), 8)
+}
+
+func TestRWMutexTakes96Bytes(t *testing.T) {
+	if size := reflect.TypeFor[RWMutex]().Size(); size > 96 {
+		t.Errorf("it takes %d", size)
+	}
 }

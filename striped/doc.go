@@ -15,6 +15,12 @@
 //   - [Map] counts by key.
 //   - [Vec] holds any of these by key.
 //
+// Two more types apply the same cure to what is not a metric. Their own
+// documentation has their promises, and what follows is about the metrics.
+//
+//   - [Gate] is a count of users that can be closed.
+//   - [Shards] holds a value of your own type for each P.
+//
 // Every method is safe for concurrent use, and no value may be copied. Nor may one
 // that has been written be overwritten, since a cleanup or a timer may still use it. A read
 // includes every write that happens before it, and any concurrent write whole
@@ -30,7 +36,7 @@
 //   - The reads of one [Histogram], [Sketch] or [Window], and its Drains. Each happens
 //     before the next. So does the write that starts a Window's timer.
 //
-// Each type is an expvar.Var and a json.Marshaler. String always returns valid
+// Each metric is an expvar.Var and a json.Marshaler. String always returns valid
 // JSON: where a read would panic for misuse, it returns {"error":"the cause"}.
 // Float64, Max, Min and the snapshots read that JSON back; the others return an
 // error.

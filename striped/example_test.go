@@ -1,13 +1,13 @@
 package striped_test
 
 import (
+	"bytes"
 	"context"
 	"expvar"
 	"fmt"
 	"log"
 	"maps"
-	"runtime"
-	"sync/atomic"
+	"os"
 	"time"
 
 	"github.com/atomiccounter/atomiccounter"
@@ -68,28 +68,64 @@ func ExampleMin() {
 	// Output: -5 true
 }
 
-// A shutdown refuses new requests, and waits for those that have begun.
 func ExampleInFlight() {
 	var requests striped.InFlight
-	var closing atomic.Bool
-	serve := func() string {
+	serve := func() {
 		requests.Inc()
 		defer requests.Dec()
-		if closing.Load() {
-			return "refused"
-		}
-		return "served"
+		fmt.Println("in flight:", requests.Read())
 	}
 
-	fmt.Println(serve())
-	closing.Store(true)
-	for requests.Read() > 0 {
-		runtime.Gosched()
+	serve()
+	fmt.Println("afterwards:", requests.Read())
+	// Output:
+	// in flight: 1
+	// afterwards: 0
+}
+
+// A shutdown refuses new requests, and waits for those that have begun.
+func ExampleGate() {
+	var requests striped.Gate
+	serve := func() {
+		if !requests.Enter() {
+			fmt.Println("refused")
+			return
+		}
+		go func() {
+			defer requests.Leave()
+			fmt.Println("served")
+		}()
 	}
-	fmt.Println(serve())
+
+	serve()
+	requests.Close()
+	err := requests.Wait(context.Background())
+	fmt.Println("stopped, with error", err)
+	serve()
 	// Output:
 	// served
+	// stopped, with error <nil>
 	// refused
+}
+
+// Goroutines batch their log lines without sharing a lock, and a flush writes each batch.
+func ExampleShards() {
+	var batches striped.Shards[bytes.Buffer]
+	logLine := func(line string) {
+		batches.Do(func(batch *bytes.Buffer) { batch.WriteString(line) })
+	}
+	flush := func() { // call it from a ticker
+		for batch := range batches.All() {
+			batch.WriteTo(os.Stdout)
+		}
+	}
+
+	logLine("started\n")
+	logLine("listening\n")
+	flush()
+	// Unordered output:
+	// started
+	// listening
 }
 
 func ExampleHistogram() {

@@ -9,10 +9,8 @@ import (
 // An InFlight counts work that has begun and not ended. The Inc and the Dec of
 // one piece of work may run on different goroutines. The zero value is ready.
 //
-// Its methods synchronise as sync/atomic's do. If workers Inc and then check an
-// atomic closing flag, and a closer sets the flag and then waits for a Read of
-// zero, every worker either sees the flag or is waited for, and what it did
-// before its Dec happens before that Read returns.
+// Its methods synchronise as sync/atomic's do. It is a gauge, and a Read slows the
+// writers. To refuse new work and wait for the rest to end, use a [Gate].
 type InFlight struct {
 	counts flight.Counts
 	base   atomic.Int64 // begun less ended, of the events that are not in counts

@@ -12,7 +12,7 @@ import (
 // Each model must pass a complete search, and each of its broken variants must
 // fail one.
 func TestModels(t *testing.T) {
-	for _, name := range []string{"swap", "takeover", "cooling", "map", "queue", "empty", "mutex", "rwmutex", "quota"} {
+	for _, name := range []string{"swap", "takeover", "cooling", "map", "queue", "empty", "mutex", "rwmutex", "users", "gate", "quota"} {
 		source, err := os.ReadFile(filepath.Join("models", name+".pml"))
 		check(t, err)
 		for broken := range 1 + strings.Count(string(source), " * BROKEN=") {

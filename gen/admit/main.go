@@ -32,6 +32,7 @@ const (
 var (
 	constrainedFiles = []string{
 		"../procid_asm.go", "../procid_generic.go", "../procid_amd64.s", "../procid_arm64.s",
+		"../internal/users/plain.go", "../internal/users/locked.go", "../internal/users/plain_amd64.s",
 		"../internal/rt/admitted.go", "../internal/rt/unadmitted.go",
 	}
 	upperBound   = regexp.MustCompile(`!go1\.\d+`)

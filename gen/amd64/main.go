@@ -1,5 +1,5 @@
-// Amd64 generates procid_amd64.s. Run it with go generate in the repository's
-// root.
+// Amd64 generates procid_amd64.s and internal/users/plain_amd64.s. Run it with go
+// generate in the repository's root.
 package main
 
 import (
@@ -31,16 +31,22 @@ var (
 	id      = reg.RDI
 )
 
-var asm = build.NewContext()
+var asm *build.Context // of the file that is being generated
 
 const slow = operand.LabelRef("slow")
 
 func main() {
-	add()
-	procID()
-	linksAgree()
+	generate("../procid_asm.go", "../procid_amd64.s", add, procID, linksAgree)
+	generate("../internal/users/plain.go", "../internal/users/plain_amd64.s", addUser)
+}
 
-	if err := write("../procid_amd64.s"); err != nil {
+func generate(declarations, name string, functions ...func()) {
+	asm = build.NewContext()
+	for _, emit := range functions {
+		emit()
+	}
+	err := write(declarations, name)
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -64,6 +70,57 @@ func add() {
 	asm.Load(asm.Param("n"), delta)
 	raw("SHLQ", text("$const_rowShift"), id)
 	asm.ADDQ(delta, field(top, "const_rowBytes").Idx(id, 1))
+	asm.RET()
+	slowPath("·addGeneric(SB)")
+}
+
+// addUser is package users's add. That package's documentation has the protocol.
+func addUser() {
+	const (
+		refused = operand.LabelRef("refused")
+		closed  = operand.LabelRef("closed")
+		locked  = operand.LabelRef("locked")
+	)
+	cells, column, own := counter, top, id
+	begin("add", "func(c *struct{}, n int64) bool")
+	raw("PCALIGN", text("$64"))
+	asm.Load(asm.Param("c"), cells)
+	asm.MOVQ(field(cells, "Cells_open"), column)
+	asm.TESTQ(column, column)
+	asm.JZ(refused)
+
+	asm.CMPB(field(column, "header_isForAssembly"), operand.U8(0))
+	asm.JEQ(slow)
+	loadID()
+	asm.CMPL(id.As32(), field(column, "const_columnRows"))
+	asm.JCC(refused)
+	raw("SHLQ", text("$const_rowShift"), id)
+	asm.LEAQ(field(column, "const_rowBytes").Idx(id, 1), own)
+	asm.Load(asm.Param("n"), delta)
+	raw("CMPB", field(column, "header_mode"), text("$const_Plain"))
+	asm.JNE(locked)
+
+	asm.Comment("No fence follows this store. Close's barrier stands in for one.")
+	asm.MOVL(operand.U32(1), field(own, "userCell_busy"))
+	asm.CMPQ(column, field(cells, "Cells_open"))
+	asm.JNE(closed)
+	asm.ADDQ(delta, field(own, "userCell_count"))
+	asm.MOVL(operand.U32(0), field(own, "userCell_busy"))
+	raw("MOVB", operand.U8(1), text("ret+16(FP)"))
+	asm.RET()
+
+	asm.Label(string(closed))
+	asm.MOVL(operand.U32(0), field(own, "userCell_busy"))
+	asm.Label(string(refused))
+	raw("MOVB", operand.U8(0), text("ret+16(FP)"))
+	asm.RET()
+
+	asm.Label(string(locked))
+	raw("LOCK")
+	asm.XADDQ(delta, field(own, "userCell_count"))
+	raw("MOVQ", text("$const_sealedBelow"), m)
+	asm.CMPQ(delta, m)
+	raw("SETGT", text("ret+16(FP)"))
 	asm.RET()
 	slowPath("·addGeneric(SB)")
 }
@@ -134,8 +191,8 @@ func raw(opcode string, operands ...operand.Op) {
 	asm.Instruction(&ir.Instruction{Opcode: opcode, Operands: operands, IsTerminal: opcode == "JMP"})
 }
 
-func write(name string) error {
-	if err := copyConstraint("../procid_asm.go"); err != nil {
+func write(declarations, name string) error {
+	if err := copyConstraint(declarations); err != nil {
 		return err
 	}
 	file, err := asm.Result()

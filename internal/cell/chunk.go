@@ -42,6 +42,9 @@ var shelves [2][8]shelf
 
 const widestNarrow = 4 // words
 
+// NewColumn returns a zeroed column with at least the given number of rows, for a user that has no Set.
+func NewColumn[T any](rows int) *Column[T] { return (*Column[T])(newColumn(wordsIn[T](0), rows)) }
+
 // newColumn returns the header of a zeroed column, at least rows tall and words wide.
 func newColumn(words, rows int) unsafe.Pointer {
 	if rowSize == 0 {

@@ -35,6 +35,10 @@ type Column[T any] struct {
 // RowsOffset is where assembly finds the number of rows in a Column.
 const RowsOffset = unsafe.Offsetof(Column[struct{}]{}.rows)
 
+// AssemblyRowShift is the log of the size of row that assembly can address. It finds a row with a
+// shift, which is measurably faster than a multiply.
+const AssemblyRowShift = 7
+
 // Find returns the cell of P p, or nil if c is nil or too short.
 //
 // Every write starts here, in one of two ways:

@@ -76,7 +76,7 @@ func Review[T any, P Latched[T]](s *Set[T], extra int, value Folder[T]) {
 	last := (*checkpoint)(unsafe.Pointer(column))
 	now := Clock()
 	elapsed := now - time.Duration(last.time.Load())
-	procs := min(column.Rows(), int(lastProcs.count.Load())) // GOMAXPROCS may have fallen
+	procs := min(column.Rows(), RecentProcs()) // GOMAXPROCS may have fallen
 	quietRate := float64(hotRate(wordsIn[T](extra), max(1, procs))) / hysteresis
 	allowed := quietRate * max(elapsed, quietTime).Seconds()
 	otherClock := elapsed < 0 // the checkpoint is from outside this bubble

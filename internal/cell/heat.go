@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"math"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -64,11 +65,18 @@ func (m *Meter) Count() bool {
 		m.InBatch++
 		return false
 	}
+	return m.CountMany(Batch)
+}
+
+// CountMany is Count for a user that has counted a batch of writes or more by itself.
+//
+//go:norace
+func (m *Meter) CountMany(writes uint32) bool {
 	rt.HideOrder()
 	defer rt.ShowOrder()
-	h := heat{writes: (uint32(m.batches) + 1) * Batch, opened: m.opened}
+	h := heat{writes: uint32(m.batches)*Batch + max(writes, Batch), opened: m.opened}
 	isHot := h.paysFor(1)
-	*m = Meter{batches: uint16(h.writes / Batch), opened: h.opened}
+	*m = Meter{batches: uint16(min(h.writes/Batch, math.MaxUint16)), opened: h.opened}
 	return isHot
 }
 
@@ -110,3 +118,6 @@ func recentProcs(now uint32) int64 {
 	}
 	return lastProcs.count.Load()
 }
+
+// RecentProcs returns GOMAXPROCS as of the last look at any value's rate, or 0 before the first.
+func RecentProcs() int { return int(lastProcs.count.Load()) }

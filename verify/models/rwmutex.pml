@@ -1,6 +1,7 @@
 /*
  * The read lock. Mirrors RWMutex.RLock, RUnlock, Lock and Unlock (mutex/rwmutex.go),
- * mutex/rwwait.go and mutex/rwcells.go, with two cells.
+ * mutex/rwwait.go and mutex/rwcells.go, with two locked cells. users.pml checks that plain ones
+ * behave as these do.
  *
  * A compare-and-swap loop is one atomic step, and so is a section under the guard. The
  * writers' Mutex is a plain lock: mutex.pml checks it. A reader may be on either P at any

@@ -38,6 +38,7 @@ func newExercises() []exercise {
 		exerciseLocal(), exerciseSketch(), exerciseWindow(), exerciseVec(),
 		exerciseExtremes(), exerciseInFlight(), exerciseQuota(), exerciseMap(),
 		exerciseStack(), exerciseQueue(), exerciseMutex(), exerciseRWMutex(), exerciseAcquire(),
+		exerciseGate(), exerciseShards(),
 	}
 }
 
@@ -237,6 +238,47 @@ func exerciseAcquire() exercise {
 		current = new(atomic.Int64)
 		return taken
 	}})
+}
+
+// Writers count inside a gate. The drain replaces the gate, and closes the old one to read its count.
+func exerciseGate() exercise {
+	type interval struct {
+		striped.Gate
+		count atomic.Int64
+	}
+	var current atomic.Pointer[interval]
+	current.Store(new(interval))
+	first := current.Load()
+	first.Enter() // users that overlap take cells in either mode
+	testkit.Heat(first, func() {
+		first.Enter()
+		first.Leave()
+	})
+	first.Leave()
+	return exercise{"Gate", func() {
+		in := current.Load()
+		for !in.Enter() {
+			in = current.Load()
+		}
+		in.count.Add(1)
+		in.Leave()
+	}, func() int64 {
+		old := current.Swap(new(interval))
+		old.Close()
+		must(old.Wait(context.Background()) == nil, "Wait failed")
+		return old.count.Load()
+	}}
+}
+
+func exerciseShards() exercise {
+	var s striped.Shards[int64]
+	return exercise{"Shards", func() { s.Do(func(n *int64) { *n++ }) }, func() (taken int64) {
+		for n := range s.All() {
+			taken += *n
+			*n = 0
+		}
+		return taken
+	}}
 }
 
 // sinceLast makes a drain of a read. The results add up to the last reading.

@@ -73,7 +73,7 @@ func countHot(v reflect.Value, followed map[unsafe.Pointer]bool) (hot int) {
 	switch t := v.Type(); {
 	case !leadsToSet(t):
 	case isSet(t):
-		if loadPointer(v.FieldByName("tallest")) != nil {
+		if loadPointer(v.Field(0)) != nil { // the column on offer
 			hot = 1
 		}
 	case isAtomicPointer(t):
@@ -128,9 +128,11 @@ func searchForSet(t reflect.Type, searched map[reflect.Type]bool) bool {
 	return false
 }
 
-// isSet goes by the name, because package cell's own tests import this package.
+// isSet is true for a cell.Set and for a users.Cells. It goes by the name, because those packages'
+// own tests import this one.
 func isSet(t reflect.Type) bool {
-	return strings.HasPrefix(t.Name(), "Set[") && strings.HasSuffix(t.PkgPath(), "/internal/cell")
+	_, name, _ := strings.Cut(t.PkgPath()+"."+t.Name(), "/internal/")
+	return strings.HasPrefix(name, "cell.Set[") || name == "users.Cells"
 }
 
 func isAtomicPointer(t reflect.Type) bool {

@@ -27,3 +27,6 @@ func Stack(stack.Stack[int])       {} // reported
 func Queue(queue.Queue[int])       {} // reported
 func Producer(queue.Producer[int]) {} // reported
 func Mutex(mutex.Mutex)            {} // reported
+func RWMutex(mutex.RWMutex)        {} // reported
+func Gate(striped.Gate)            {} // reported
+func Shards(striped.Shards[int])   {} // reported

@@ -47,6 +47,8 @@ func pairs() map[string]pair {
 		read     mutex.RWMutex
 		written  mutex.RWMutex
 		unlocked mutex.RWMutex
+		gate     striped.Gate
+		shards   striped.Shards[int]
 	)
 	histogram := striped.MustHistogram([]float64{1})
 	approx := striped.NewApprox(1)
@@ -59,6 +61,7 @@ func pairs() map[string]pair {
 
 	keyed.Add(0, 1)
 	window.Observe(1)
+	shards.Do(func(*int) {})
 	held.Lock()
 	read.RLock()
 	written.Lock()
@@ -79,6 +82,10 @@ func pairs() map[string]pair {
 		"Quota.grants":   {first: func() { roomy.TryAcquire(1) }, second: func() { roomy.TryAcquire(1); roomy.Used() }},
 		"Quota.releases": {first: func() { roomy.TryAcquire(1); roomy.Release(1) }, second: func() { roomy.TryAcquire(1 << 41); roomy.Release(0) }},
 		"Quota.waiter":   {func() { spent.Acquire(ctx, 1) }, func() { spent.Release(1) }, true},
+
+		"Gate.users":  {first: func() { gate.Enter(); gate.Leave() }, second: func() { gate.Enter(); gate.Close(); gate.Enter() }},
+		"Gate.waiter": {func() { gate.Wait(ctx) }, func() { gate.Close() }, true},
+		"Shards":      {func() { shards.Do(func(*int) { select {} }) }, func() { shards.Do(func(*int) {}) }, true},
 
 		"Stack.pushes": {first: func() { values.Push(1) }, second: func() { values.Push(1); values.Pop(); values.Empty() }},
 		"Queue.pushes": {first: func() { toRoomy.TryPush(1) }, second: func() { toRoomy.TryPush(1); roomyQueue.Len() }},
