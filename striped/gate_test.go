@@ -95,6 +95,9 @@ func TestExactlyOneCallIsLast(t *testing.T) {
 					rt.HideOrder()
 					isTime := entries.Add(1) > closeAfter
 					rt.ShowOrder()
+					if isTime && t.Failed() {
+						break
+					}
 					if isTime && me < 2 {
 						if me == 0 && testkit.IsHot(g) {
 							closedBusy++

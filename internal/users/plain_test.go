@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/metrics"
 	"strings"
 	"testing"
 	"unsafe"
@@ -85,6 +86,15 @@ func TestKernelThatRefusesAtFirst(t *testing.T) {
 	}
 }
 
+func worldStops() (count uint64) {
+	sample := []metrics.Sample{{Name: "/sched/pauses/total/other:seconds"}}
+	metrics.Read(sample)
+	for _, n := range sample[0].Value.Float64Histogram().Counts {
+		count += n
+	}
+	return count
+}
+
 // Many columns are plain and open when the filter comes. Each is then closed beside an adder.
 func TestKernelThatRefusesLater(t *testing.T) {
 	if !isAlone(t) {
@@ -94,11 +104,12 @@ func TestKernelThatRefusesLater(t *testing.T) {
 		t.Skip("this kernel has no membarrier")
 	}
 	testkit.SetProcs(t, 2)
-	all := make([]users.Cells, 3000)
+	all := make([]users.Cells, 300)
 	for i := range all {
 		all[i].Open()
 	}
 	refuseMembarrier(t)
+	stopsBefore := worldStops()
 	for i := range all {
 		started, counted := make(chan struct{}), make(chan int64)
 		go func() {
@@ -114,6 +125,7 @@ func TestKernelThatRefusesLater(t *testing.T) {
 		<-started
 		testkit.Equal(t, "what Close took", all[i].Close(), <-counted)
 	}
+	testkit.Equal(t, "world stops", worldStops()-stopsBefore >= uint64(len(all)), true)
 	testkit.Equal(t, "the mode", users.CurrentMode(), users.Locked)
 	checkEachAddIsTakenOrRefused(t, 1, func() {})
 }
