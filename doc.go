@@ -26,13 +26,13 @@
 //     the adder's other writes, and a load that follows an Add may be performed
 //     before it.
 //
-// So an Int64 counts events. For a reference count, a sequence number or a
-// flag, use sync/atomic.
+// So an Int64 counts events. For a sequence number or a flag, use sync/atomic.
+// For a reference count, use that or striped.Gate.
 //
 // # Tiers
 //
 // On Linux, macOS and Windows, on amd64 and arm64, with a Go release whose
-// runtime layout has been verified, Add is one assembly function. Everywhere
+// runtime layout has been verified, a busy counter's Add is one assembly function. Everywhere
 // else, and with the build tag purego, it is Go: slower, and otherwise the
 // same. [Implementation] tells which.
 package atomiccounter

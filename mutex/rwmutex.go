@@ -30,8 +30,8 @@ import (
 // The zero value is unlocked. An RWMutex must not be copied. It takes 96 bytes, and once
 // it is read often, about 18 more for each P.
 //
-// On linux/amd64, the readers of a busy lock use no locked instruction, and the next writer makes
-// the system call membarrier. The build tag purego avoids that call.
+// On linux/amd64, where that is faster, the readers of a busy lock use no locked instruction. The
+// next writer then makes the system call membarrier. The build tag purego avoids that call.
 type RWMutex struct {
 	cells users.Cells // opened and closed only by the holder of writers
 

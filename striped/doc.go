@@ -21,8 +21,8 @@
 //   - [Gate] is a count of users that can be closed.
 //   - [Shards] holds a value of your own type for each P.
 //
-// Every method is safe for concurrent use, and no value may be copied. Nor may one
-// that has been written be overwritten, since a cleanup or a timer may still use it. A read
+// Every method is safe for concurrent use, and no value may be copied. Do not reset
+// a value by assigning to it either, since a cleanup or a timer may still use it. A read
 // includes every write that happens before it, and any concurrent write whole
 // or not at all. Read leaves a value in place; Swap, Drain and Delete take it,
 // and a write that they miss stays for the next.

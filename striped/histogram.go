@@ -11,7 +11,9 @@ import (
 // A Histogram counts observations in buckets, and sums them. As in Prometheus,
 // a bucket takes the values up to and including its bound, and a last bucket
 // takes the rest, NaN included. Make one with [NewHistogram].
-type Histogram tally.Histogram
+type Histogram struct {
+	inner tally.Histogram // the only field: see tally.Inside
+}
 
 // NewHistogram returns an empty histogram with a copy of bounds. There must be
 // 1 to 4096 of them, in strictly rising order and finite, though the last may
@@ -36,16 +38,16 @@ func MustHistogram(bounds []float64) *Histogram {
 
 // New returns an empty histogram that shares h's bounds. As a method value, it
 // suits [NewVec].
-func (h *Histogram) New() *Histogram { return histogramWith((*tally.Histogram)(h).Locator()) }
+func (h *Histogram) New() *Histogram { return histogramWith(h.inner.Locator()) }
 
 func histogramWith(locator *buckets.Locator) *Histogram {
-	h := new(tally.Histogram)
-	h.Init(locator)
-	return (*Histogram)(h)
+	h := new(Histogram)
+	h.inner.Init(locator)
+	return h
 }
 
 // Observe records v.
-func (h *Histogram) Observe(v float64) { (*tally.Histogram)(h).Observe(v, v, 1) }
+func (h *Histogram) Observe(v float64) { h.inner.Observe(v, v, 1) }
 
 // ObserveN records v, n times.
 func (h *Histogram) ObserveN(v float64, n uint64) {
@@ -53,16 +55,16 @@ func (h *Histogram) ObserveN(v float64, n uint64) {
 	if n > 0 { // or an infinite v would make the sum NaN
 		sum = v * float64(n)
 	}
-	(*tally.Histogram)(h).Observe(v, sum, n)
+	h.inner.Observe(v, sum, n)
 }
 
 // Read returns what has been observed since the last Drain. The count, sum and
 // buckets describe the same observations.
-func (h *Histogram) Read() Snapshot { return Snapshot((*tally.Histogram)(h).Collect(tally.Leave)) }
+func (h *Histogram) Read() Snapshot { return Snapshot(h.inner.Collect(tally.Leave)) }
 
 // Drain is Read, and empties the histogram. Each observation goes to exactly
 // one Drain.
-func (h *Histogram) Drain() Snapshot { return Snapshot((*tally.Histogram)(h).Collect(tally.Take)) }
+func (h *Histogram) Drain() Snapshot { return Snapshot(h.inner.Collect(tally.Take)) }
 
 // LinearBounds returns count bounds for a [Histogram]: start, start+width, and
 // so on. It works in decimal, so three steps of 0.1 give 0.3. It panics unless

@@ -10,8 +10,8 @@ import (
 	"github.com/atomiccounter/atomiccounter/internal/wait"
 )
 
-// A Quota grants units up to a limit. It never grants past the limit, and refuses
-// units that are free only for the sake of an earlier Acquire. Make one with [NewQuota].
+// A Quota grants units up to a limit. It never grants past the limit. It refuses units that are
+// free only if an earlier Acquire is waiting for them. Make one with [NewQuota].
 //
 // A Release or SetLimit happens before any grant that could not have been made without
 // it, and before any read that includes it. Grants and refusals order nothing else.
@@ -180,8 +180,9 @@ func (q *Quota) Limit() int64 {
 	return limit
 }
 
-// SetLimit changes the limit. Units in use stay so: below them, TryAcquire
-// refuses until enough are released. It serves the waiters that now fit. SetLimit panics if limit is negative.
+// SetLimit changes the limit. Lowering it revokes nothing: while more than the limit is in
+// use, TryAcquire refuses. Raising it serves the waiters that now fit. SetLimit panics if limit is
+// negative.
 func (q *Quota) SetLimit(limit int64) {
 	if rt.Race {
 		rt.Release(q)

@@ -12,16 +12,18 @@ import (
 // Prometheus's native histograms and OpenTelemetry's exponential ones.
 //
 // The zero value is empty, and within 1.1%.
-type Sketch tally.Sketch
+type Sketch struct {
+	inner tally.Sketch // the only field: see tally.Inside
+}
 
 // NewSketch returns an empty sketch whose quantiles are within relativeError of the
-// truth: 0.01 means 1%. It takes the coarsest scale that is, from 33% to 0.14% in
-// steps of about half. Each step doubles its memory. NewSketch panics if
+// truth: 0.01 means 1%. It picks the coarsest scale that meets this error. The
+// scales give 33% to 0.14%, and each halves the error and doubles the memory. NewSketch panics if
 // relativeError is less than the finest, 0.0013539.
 func NewSketch(relativeError float64) *Sketch {
-	s := new(tally.Sketch)
-	s.Init(scaleFor("NewSketch", relativeError))
-	return (*Sketch)(s)
+	s := new(Sketch)
+	s.inner.Init(scaleFor("NewSketch", relativeError))
+	return s
 }
 
 func scaleFor(function string, relativeError float64) int {
@@ -33,17 +35,17 @@ func scaleFor(function string, relativeError float64) int {
 	panic(fmt.Sprintf("striped: %s: relative error is %v, want 0.0013539 or more", function, relativeError))
 }
 
-// Observe records v. NaN and infinities are only counted, apart from the rest.
-func (s *Sketch) Observe(v float64) { (*tally.Sketch)(s).Observe(v, v, 1, 0) }
+// Observe records v. NaN and infinities are counted in NonFinite, and in nothing else.
+func (s *Sketch) Observe(v float64) { s.inner.Observe(v, v, 1, 0) }
 
 // ObserveN records v, n times.
-func (s *Sketch) ObserveN(v float64, n uint64) { (*tally.Sketch)(s).ObserveN(v, n) }
+func (s *Sketch) ObserveN(v float64, n uint64) { s.inner.ObserveN(v, n) }
 
 // Read returns what has been observed since the last Drain. The count, sum, extremes
 // and buckets describe the same observations.
-func (s *Sketch) Read() SketchSnapshot { return snapshotOf((*tally.Sketch)(s).Collect(tally.Leave)) }
+func (s *Sketch) Read() SketchSnapshot { return snapshotOf(s.inner.Collect(tally.Leave)) }
 
 // Drain is Read, and empties the sketch. Each observation goes to exactly one Drain.
-// If one that races a Drain is an extreme of the next snapshot, that extreme is only
-// known to be in the right bucket.
-func (s *Sketch) Drain() SketchSnapshot { return snapshotOf((*tally.Sketch)(s).Collect(tally.Take)) }
+// An observation that races a Drain may be the next snapshot's Min or Max. That figure
+// is then only accurate to its bucket.
+func (s *Sketch) Drain() SketchSnapshot { return snapshotOf(s.inner.Collect(tally.Take)) }

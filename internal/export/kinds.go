@@ -53,7 +53,7 @@ func Int64(isCounter bool) Kind[atomiccounter.Int64, int64] {
 
 // Float64 returns the kind for a Float64, as a counter or as a gauge.
 func Float64(isCounter bool) Kind[striped.Float64, float64] {
-	return number(isCounter, (*striped.Float64).Read, func(f *striped.Float64) float64 { return (*tally.Sum)(f).Total() })
+	return number(isCounter, (*striped.Float64).Read, func(f *striped.Float64) float64 { return tally.Inside[tally.Sum](f).Total() })
 }
 
 // Approx returns the kind for an Approx, as a counter or as a gauge.
@@ -165,7 +165,7 @@ const DefaultMaxBuckets = 160
 func Histogram() Kind[striped.Histogram, HistogramTotal] {
 	return Kind[striped.Histogram, HistogramTotal]{
 		read: func(h *striped.Histogram, last HistogramTotal, forDeltas bool) (HistogramTotal, bool) {
-			return (*tally.Histogram)(h).Total(last, forDeltas), true
+			return tally.Inside[tally.Histogram](h).Total(last, forDeltas), true
 		},
 		rule: rule[HistogramTotal]{
 			merge:  mergeWith(buckets.MergeClassic),
@@ -184,14 +184,14 @@ func Histogram() Kind[striped.Histogram, HistogramTotal] {
 // Sketch returns the kind for a Sketch.
 func Sketch() Kind[striped.Sketch, SketchTotal] {
 	return sketchKind(func(s *striped.Sketch, last SketchTotal, forDeltas bool) SketchTotal {
-		return (*tally.Sketch)(s).Total(last, forDeltas)
+		return tally.Inside[tally.Sketch](s).Total(last, forDeltas)
 	})
 }
 
 // Window returns the kind for a Window, which is exported as a Sketch that was never drained.
 func Window() Kind[striped.Window, SketchTotal] {
 	return sketchKind(func(w *striped.Window, last SketchTotal, forDeltas bool) SketchTotal {
-		return (*tally.Window)(w).Total(last, forDeltas)
+		return tally.Inside[tally.Window](w).Total(last, forDeltas)
 	})
 }
 

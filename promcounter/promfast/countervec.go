@@ -7,10 +7,13 @@ import (
 	dto "github.com/prometheus/client_model/go"
 )
 
-// A CounterVec is a prometheus.CounterVec whose lookups take no lock. Beside the methods
-// here, it has the client's Delete, DeleteLabelValues, DeletePartialMatch and Reset, and
-// is a prometheus.Collector. Make one with [NewCounterVec].
-type CounterVec struct{ vector[prometheus.Counter] }
+// A CounterVec is a prometheus.CounterVec whose lookups take no lock. Make one with [NewCounterVec].
+type CounterVec struct {
+	counterVector
+}
+
+// go doc would show an embedded generic type, though it is unexported.
+type counterVector struct{ vector[prometheus.Counter] }
 
 // NewCounterVec is prometheus.NewCounterVec. Unlike promauto's, it does not register the vector.
 func NewCounterVec(opts prometheus.CounterOpts, labelNames []string) *CounterVec {

@@ -7,10 +7,13 @@ import (
 	dto "github.com/prometheus/client_model/go"
 )
 
-// A GaugeVec is a prometheus.GaugeVec whose lookups take no lock. Beside the methods
-// here, it has the client's Delete, DeleteLabelValues, DeletePartialMatch and Reset, and
-// is a prometheus.Collector. Make one with [NewGaugeVec].
-type GaugeVec struct{ vector[prometheus.Gauge] }
+// A GaugeVec is a prometheus.GaugeVec whose lookups take no lock. Make one with [NewGaugeVec].
+type GaugeVec struct {
+	gaugeVector
+}
+
+// go doc would show an embedded generic type, though it is unexported.
+type gaugeVector struct{ vector[prometheus.Gauge] }
 
 // NewGaugeVec is prometheus.NewGaugeVec. Unlike promauto's, it does not register the vector.
 func NewGaugeVec(opts prometheus.GaugeOpts, labelNames []string) *GaugeVec {

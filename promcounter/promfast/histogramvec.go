@@ -9,9 +9,13 @@ import (
 )
 
 // A HistogramVec is a prometheus.HistogramVec whose lookups take no lock, and a
-// prometheus.ObserverVec. Beside the methods here, it has the client's Delete,
-// DeleteLabelValues, DeletePartialMatch and Reset. Make one with [NewHistogramVec].
-type HistogramVec struct{ vector[prometheus.Observer] }
+// prometheus.ObserverVec. Make one with [NewHistogramVec].
+type HistogramVec struct {
+	histogramVector
+}
+
+// go doc would show an embedded generic type, though it is unexported.
+type histogramVector struct{ vector[prometheus.Observer] }
 
 // NewHistogramVec is prometheus.NewHistogramVec. Unlike promauto's, it does not register the vector.
 func NewHistogramVec(opts prometheus.HistogramOpts, labelNames []string) *HistogramVec {

@@ -84,7 +84,7 @@ func exerciseWindow() exercise {
 		mu.Lock()
 		defer mu.Unlock()
 		before := last.Content.Count
-		last = (*tally.Window)(w).Total(last, false)
+		last = tally.Inside[tally.Window](w).Total(last, false)
 		return int64(last.Content.Count - before)
 	}})
 }
