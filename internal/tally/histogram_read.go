@@ -160,7 +160,7 @@ func (h *Histogram) addCells(counts, scratch []uint64, sum *floatsum.Exact, how 
 	}
 }
 
-// Fold is a [cell.Folder]'s.
+// Fold implements [cell.Folder].
 func (h *Histogram) Fold(c cell.Cooling[sumCell]) {
 	if h.locator == nil { // the user has overwritten h with its zero value
 		return

@@ -148,7 +148,7 @@ func (s *Sketch) readUsing(copied *sketchCopy, r reading) (content buckets.Sketc
 	return content, running
 }
 
-// Fold is a [cell.Folder]'s. The cells' counts cannot move to the base in one hold of the lock,
+// Fold implements [cell.Folder]. The cells' counts cannot move to the base in one hold of the lock,
 // since the base's table may have to grow. But readers is held until they all have.
 func (s *Sketch) Fold(c cell.Cooling[sketchCell]) {
 	s.readers.Lock()

@@ -132,7 +132,7 @@ func (s *Sum) endRead() {
 	cell.Review(&s.cells, 0, s)
 }
 
-// Fold is a [cell.Folder]'s.
+// Fold implements [cell.Folder].
 func (s *Sum) Fold(c cell.Cooling[sumCell]) {
 	s.cells.Lock()
 	defer s.cells.UnlockAfterScan()

@@ -77,7 +77,7 @@ func (h *nativeHistogram) Observe(v float64) {
 	h.counts.Observe(v, countAs, classic)
 }
 
-// OverLimit is a [tally.Limiter]'s. If mu is held, the next new bucket or scrape will do.
+// OverLimit implements [tally.Limiter]. If mu is held, the next new bucket or scrape will do.
 func (h *nativeHistogram) OverLimit(v float64) {
 	locked := h.mu.TryLock()
 	if !locked {
