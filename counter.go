@@ -20,12 +20,13 @@ import (
 // Reset it with Set: assigning to a counter that is in use is a data race, and
 // later adds may then never show in a Read.
 type Int64 struct {
+	_ [0]atomic.Int64 // aligns count on 32-bit targets
+
 	// count takes the adds until meter is stopped. Like a cell, it changes only by adds, and stays
 	// part of the value for good. So an add that comes here late is not lost.
 	//
-	// It is always accessed atomically. As the first field, and with no methods, it takes the least
-	// of the inliner's budget.
-	_     [0]atomic.Int64 // aligns count on 32-bit targets
+	// It is always accessed atomically. As a plain int64 at offset 0, it takes the least of the
+	// inliner's budget.
 	count int64
 	meter cell.Meter
 
@@ -142,7 +143,7 @@ func (c *Int64) Set(n int64) { c.Swap(n) }
 // Swap sets the counter to n and returns the value it had. A concurrent Add
 // counts either in the result or on top of n, never in both. Swaps take effect
 // one at a time, and each happens before any Read or Swap that observes it.
-// The first one allocates, unless the counter is hot.
+// The first Swap of a quiet counter may allocate.
 func (c *Int64) Swap(n int64) int64 {
 	s := c.state()
 	s.beginChange()
@@ -167,7 +168,7 @@ func (c *Int64) state() *state {
 // its prologue also answers the scheduler's request to preempt.
 func addGeneric(c *Int64, n int64) {
 	top := c.top.Load()
-	if top == nil && !c.meter.Stopped() {
+	if top == nil && !c.meter.Stopped() { // the counter is cold
 		cell.BaseAdd((*atomic.Int64)(unsafe.Pointer(&c.count)), n)
 		isHot := c.meter.Count()
 		if isHot {
@@ -176,8 +177,14 @@ func addGeneric(c *Int64, n int64) {
 		return
 	}
 
-	if !mayCacheTop() { // the assembly is built in, and failed its start-up check
-		top = c.state().cells.Tallest()
+	// The meter has stopped, so the state exists. There is no top if the counter is from MakeInt64,
+	// or if the assembly has failed its start-up check.
+	if top == nil {
+		s := c.state()
+		top = s.cells.Tallest()
+		if top != nil {
+			c.cacheTop(s)
+		}
 	}
 	if top != nil {
 		own := top.Find(rt.Pin())
@@ -189,10 +196,8 @@ func addGeneric(c *Int64, n int64) {
 		rt.Unpin()
 	}
 
-	s := c.shared.Load()
-	if s == nil { // only on a weakly ordered CPU, which can show the stopped meter first
-		s = c.state()
-	}
+	// This P has no cell: MakeInt64's counter is still cold, or GOMAXPROCS has risen.
+	s := c.state()
 	cell.BaseAdd(&s.base, n)
 	s.cells.Warm(0)
 	c.cacheTop(s)

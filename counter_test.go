@@ -341,6 +341,19 @@ func TestCopyOfMakeInt64IsTheSameCounter(t *testing.T) {
 	testkit.Equal(t, "the original after the copy's Swap", c.Read(), 5)
 }
 
+// A value receiver makes a fresh copy for each add.
+func TestFreshCopiesOfMakeInt64UseTheCells(t *testing.T) {
+	original := atomiccounter.MakeInt64()
+	incCopy := func() { copyOf(&original).Inc() }
+	adds := testkit.Heat(&original, incCopy)
+	before := atomiccounter.BaseOf(&original)
+	for range 1000 {
+		incCopy()
+	}
+	testkit.Equal(t, "adds that went to the base", atomiccounter.BaseOf(&original)-before, 0)
+	testkit.Equal(t, "Read", original.Read(), int64(adds+1000))
+}
+
 func TestRacingCopiesStayInTheirCells(t *testing.T) {
 	if rt.Race {
 		t.Skip("the test races on purpose")

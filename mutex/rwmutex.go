@@ -151,10 +151,21 @@ const runlockOfUnlocked = "mutex: RUnlock of an unlocked RWMutex"
 // no lock, runlockSlow undoes that and panics.
 func (rw *RWMutex) runlockSlow(s rwState) {
 	valid := s.has(spread) || s.has(writing) && rw.depart()
-	if !valid {
-		rw.add(oneReader)
-		panic(runlockOfUnlocked)
+	if valid {
+		return
 	}
+	// A correct reader that comes and goes meanwhile finds the count negative too, so only the call
+	// that mends the count may panic.
+	for ; !s.has(writing); s = rw.load() {
+		if s.has(spread) || s.readers() >= 0 {
+			return
+		}
+		if rw.change(s, s+oneReader) {
+			panic(runlockOfUnlocked)
+		}
+	}
+	rw.add(oneReader)
+	panic(runlockOfUnlocked)
 }
 
 // Lock locks rw for writing, and waits until it can.

@@ -224,6 +224,18 @@ func TestRWMutexMisuseLeavesItIntact(t *testing.T) {
 	}
 }
 
+func TestRUnlockTooManyBesideAReaderPanicsOnce(t *testing.T) {
+	testkit.SetProcs(t, 2)
+	testkit.For(t, 200*time.Millisecond, func() {
+		var rw RWMutex
+		panics := testkit.OneExitTooMany(rw.RLock, rw.RUnlock)
+		if !testkit.IsHot(&rw) { // or Lock would find the mistake
+			testkit.Equal(t, "panics", panics, 1)
+			rw.isFree(t)
+		}
+	})
+}
+
 func TestOnlyFrequentReadersTakeCells(t *testing.T) {
 	var rw RWMutex
 	testkit.NoAllocs(t, "reads with a write between them", func() {

@@ -37,7 +37,7 @@ type Gate struct {
 
 const (
 	spread  = 1 << 0 // in word: the cells have been opened, so word alone means nothing
-	oneUser = 1 << 1
+	oneUser = 1 << 1 // so word is oneUser only if it has the whole count, and that is 1
 
 	// closingBias keeps remaining above zero until Close has added the users to it.
 	closingBias = 1 << 61
@@ -66,9 +66,7 @@ func (g *Gate) Enter() bool {
 		return true
 	}
 	if users.IsSealed(word) {
-		rt.ShowOrder()
-		rt.Acquire(g.closing())
-		rt.HideOrder()
+		rt.WithOrderShown(func() { rt.Acquire(g.closing()) })
 		return false
 	}
 	timeToLook := g.demand.Count(word != oneUser)
@@ -158,11 +156,8 @@ func (g *Gate) Leave() (last bool) {
 // leaveSlow is for a Leave that has left the word negative, or found it sealed.
 func (g *Gate) leaveSlow(word int64) (last bool) {
 	if !users.IsSealed(word) {
-		if word&spread != 0 {
-			return false
-		}
-		g.word.Add(oneUser)
-		panic(leaveTooMany)
+		g.checkDeficit(word)
+		return false
 	}
 
 	remaining := g.remaining.Add(-1)
@@ -178,11 +173,20 @@ func (g *Gate) leaveSlow(word int64) (last bool) {
 	return g.drain()
 }
 
+// checkDeficit undoes a Leave too many, and panics. A correct user that comes and goes meanwhile
+// finds the word negative too, so only the call that mends the word may panic.
+func (g *Gate) checkDeficit(word int64) {
+	for ; word < 0 && word&spread == 0 && !users.IsSealed(word); word = g.word.Load() {
+		mended := g.word.CompareAndSwap(word, word+oneUser)
+		if mended {
+			panic(leaveTooMany)
+		}
+	}
+}
+
 // Close makes every later Enter return false, and reports whether the gate was open and empty. It
 // does not wait for the users, and may be called again.
 func (g *Gate) Close() (last bool) {
-	rt.Release(g.departures())
-	rt.Release(g.closing())
 	rt.HideOrder()
 	defer g.showOrderIf(&last)
 	return g.close()
@@ -196,10 +200,15 @@ func (g *Gate) close() (last bool) {
 		return false
 	}
 	g.isClosed = true
+	rt.WithOrderShown(func() {
+		rt.Release(g.departures())
+		rt.Release(g.closing())
+	})
 	inCells := g.cells.Close()
 	g.cells.Free()
 	g.remaining.Store(closingBias)
-	inWord := g.word.Swap(users.Sealed) &^ spread / oneUser
+	word := g.word.Swap(users.Sealed)
+	inWord := (word &^ spread) / oneUser
 	remaining := g.remaining.Add(inCells + inWord - closingBias)
 	if remaining < 0 {
 		g.remaining.Add(-remaining)

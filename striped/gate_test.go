@@ -167,6 +167,18 @@ func TestGateMisuse(t *testing.T) {
 	})
 }
 
+func TestLeaveTooManyBesideAUserPanicsOnce(t *testing.T) {
+	testkit.SetProcs(t, 2)
+	testkit.For(t, raceTime, func() {
+		var g striped.Gate
+		panics := testkit.OneExitTooMany(func() { g.Enter() }, func() { g.Leave() })
+		if !testkit.IsHot(&g) { // or Close would find the mistake
+			testkit.Equal(t, "panics", panics, 1)
+			testkit.Equal(t, "Close", g.Close(), true)
+		}
+	})
+}
+
 func TestColdGateAllocatesNothing(t *testing.T) {
 	gates := make([]striped.Gate, 200)
 	next := 0

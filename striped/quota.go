@@ -72,7 +72,8 @@ func (q *Quota) TryAcquire(n int64) (granted bool) {
 
 	version := q.version.Load()
 	if q.takeFromPool(n, behindWaiters) {
-		if q.shouldOpenCache() {
+		goesOn := q.countMiss(n)
+		if goesOn {
 			q.openCache(n, missedGrant)
 		}
 		return true
@@ -134,7 +135,8 @@ func (q *Quota) Release(n int64) {
 	if !released {
 		panic(overRelease)
 	}
-	if q.shouldOpenCache() {
+	goesOn := q.countMiss(n)
+	if goesOn {
 		q.openCache(n, missedRelease)
 	}
 }

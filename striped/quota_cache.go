@@ -63,13 +63,14 @@ func (c *unitCache) unitsAfter(kind miss, n, size int64) int64 {
 // which every other request closes them would pay for that each time.
 const restCalls = 1024
 
-// shouldOpenCache counts a call that the pool has served. It spares most of a cold quota's calls the
-// work of openCache.
-func (q *Quota) shouldOpenCache() bool {
-	if q.caches.Tallest() == nil {
-		return q.caches.CountWrite()
+// countMiss counts a call for n units that the pool has served, and reports whether it should go on
+// to openCache. Most of a cold quota's calls need only be counted toward its heat. That count is not
+// on the pool's cache line, so a quota that is too full for caches does not keep it.
+func (q *Quota) countMiss(n int64) (goesOn bool) {
+	if !q.rest.tick() {
+		return false
 	}
-	return q.rest.tick()
+	return q.caches.Tallest() != nil || q.pool.Load()>>2 < max(n, 1) || q.caches.CountWrite()
 }
 
 // openCache gives the caller's P a fresh cache, if one would serve two calls for

@@ -24,9 +24,9 @@ import (
 type Shards[T any] struct {
 	table atomic.Pointer[[]*shard[T]] // replaced only by a longer one with the same start
 
-	// isAwaited says that the next shard to come free should go to the first of waiters. It is
+	// wantsAShard says that the next shard to come free should go to the first of waiters. It is
 	// written under mu.
-	isAwaited atomic.Bool
+	wantsAShard atomic.Bool
 
 	mu        sync.Mutex
 	waiters   wait.List[*shard[T]] // calls of Do that found every shard busy
@@ -118,7 +118,7 @@ func (s *Shards[T]) visit(sh *shard[T], yield func(*T) bool) (goesOn bool) {
 	return yield(&sh.value)
 }
 
-func (s *Shards[T]) isWanted(sh *shard[T]) bool { return sh.isAwaited.Load() || s.isAwaited.Load() }
+func (s *Shards[T]) isWanted(sh *shard[T]) bool { return sh.isAwaited.Load() || s.wantsAShard.Load() }
 
 // grow returns a table that has enough shards for GOMAXPROCS, and at least the given number.
 func (s *Shards[T]) grow(least int) *[]*shard[T] {
@@ -138,5 +138,8 @@ func (s *Shards[T]) grow(least int) *[]*shard[T] {
 			longer = append(longer, &fresh[i])
 		}
 		s.table.CompareAndSwap(old, &longer)
+		rt.HideOrder()
+		s.offerAny() // to the calls that found all the old shards busy
+		rt.ShowOrder()
 	}
 }

@@ -60,7 +60,7 @@ func TestShardsLoseNoWrite(t *testing.T) {
 			if round%3 == 0 {
 				runtime.Gosched()
 			}
-			if s.isAwaited.Load() {
+			if s.wantsAShard.Load() {
 				waited.Store(true)
 			}
 			*n = old + 1
@@ -106,13 +106,30 @@ func TestDoWaitsOnlyWhileAllShardsAreBusy(t *testing.T) {
 		for range 5 {
 			go s.Do(func(*int) { served.Add(1) })
 		}
-		testkit.Eventually(t, "a Do waits", s.isAwaited.Load)
+		testkit.Eventually(t, "a Do waits", s.wantsAShard.Load)
 		testkit.Equal(t, "calls that ran with no shard free", served.Load(), 0)
 		releases[free]()
 		testkit.Eventually(t, "every waiter has run", func() bool { return served.Load() == 5 })
 		for _, release := range releases {
 			release()
 		}
+	}
+}
+
+func TestWaitingDoGetsAShardThatGrowthAdds(t *testing.T) {
+	testkit.SetProcs(t, 1)
+	var s Shards[int]
+	releases := occupy(&s, shardsPerP)
+	var served atomic.Bool
+	go s.Do(func(*int) { served.Store(true) })
+	testkit.Eventually(t, "a Do waits", s.wantsAShard.Load)
+	testkit.For(t, 20*lastTryAfter, runtime.Gosched) // past its timer
+
+	runtime.GOMAXPROCS(4)
+	releases = append(releases, occupy(&s, 1)...)
+	testkit.Eventually(t, "the Do has run", served.Load)
+	for _, release := range releases {
+		release()
 	}
 }
 
@@ -134,7 +151,7 @@ func TestEachFreedShardServesAWaiter(t *testing.T) {
 			<-end
 		})
 	}
-	testkit.Eventually(t, "a Do waits", s.isAwaited.Load)
+	testkit.Eventually(t, "a Do waits", s.wantsAShard.Load)
 	for range 20 { // past the timers
 		testkit.For(t, lastTryAfter, runtime.Gosched)
 	}

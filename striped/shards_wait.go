@@ -13,9 +13,10 @@ import (
 // Only one waiting Do at a time is given a shard, until it has run. Otherwise every shard could be
 // with a goroutine that is not running, and every Do would have to wait, for as long as calls came.
 //
-// A waiter sets isAwaited and then tries the shard. A holder frees the shard and then loads
-// isAwaited. With no fence in the holder, both can miss: its store may still be on its way. So a
-// waiter keeps trying while it spins, and a timer tries once more after it has parked.
+// A waiter sets a flag and then tries the shard. A holder frees the shard and then loads the flag.
+// With no fence in the holder, both can miss: its store may still be on its way, for as long as a
+// cache miss takes. So a waiter keeps trying while it spins, which is many times that long. No CPU
+// promises a bound, so a timer tries once more after the waiter has parked.
 const lastTryAfter = time.Millisecond
 
 // claimAny is for a Do whose own shard is busy.
@@ -27,14 +28,15 @@ func (s *Shards[T]) claimAny(home int) *shard[T] {
 		if sh != nil {
 			return sh
 		}
-		if s.grow(0) == table {
+		hasGrown := s.grow(0) != table // if GOMAXPROCS has risen
+		if !hasGrown {
 			break
 		}
 	}
 	rt.HideOrder()
 	sh := s.awaitAny()
 	rt.ShowOrder()
-	s.table.Load() // shows the race detector that sh was made, if it is newer than the last load
+	_ = s.table.Load() // shows the race detector that sh was made, if it is newer than the last load
 	return sh
 }
 
@@ -58,16 +60,16 @@ func (s *Shards[T]) awaitAny() *shard[T] {
 	w := wait.NewWaiter[*shard[T]](nil, wait.OnMutex)
 	s.mu.Lock()
 	s.waiters.PushBack(w)
-	s.isAwaited.Store(!s.inTransit)
+	s.wantsAShard.Store(!s.inTransit)
 	s.mu.Unlock()
-	keepOffering(&s.isAwaited, s.offerAny)
+	keepOffering(&s.wantsAShard, s.offerAny)
 	w.Sleep(nil)
 
 	s.mu.Lock()
 	s.inTransit = false
-	s.isAwaited.Store(s.waiters.First() != nil)
+	s.wantsAShard.Store(s.waiters.First() != nil)
 	s.mu.Unlock()
-	keepOffering(&s.isAwaited, s.offerAny) // shards may have been freed during the transit
+	keepOffering(&s.wantsAShard, s.offerAny) // shards may have been freed during the transit
 	return w.Value
 }
 
@@ -82,7 +84,7 @@ func (s *Shards[T]) awaitShard(sh *shard[T]) {
 	w.Sleep(nil)
 }
 
-// keepOffering is for whoever has set isAwaited. It calls offer while that stays set: for a few
+// keepOffering is for whoever has set a flag. It calls offer while that stays set: for a few
 // microseconds, and once more later.
 //
 //go:norace
@@ -98,13 +100,13 @@ func keepOffering(isAwaited *atomic.Bool, offer func()) {
 	if !isAwaited.Load() {
 		return
 	}
-	rt.ShowOrder() // the timer's goroutine must see the closure made
-	time.AfterFunc(lastTryAfter, func() {
-		rt.HideOrder()
-		defer rt.ShowOrder()
-		offer()
+	rt.WithOrderShown(func() { // the timer's goroutine must see the closure made
+		time.AfterFunc(lastTryAfter, func() {
+			rt.HideOrder()
+			defer rt.ShowOrder()
+			offer()
+		})
 	})
-	rt.HideOrder()
 }
 
 // offer hands a shard over if it is free.
@@ -119,7 +121,7 @@ func (s *Shards[T]) offer(sh *shard[T]) {
 
 //go:norace
 func (s *Shards[T]) offerAny() {
-	for s.isAwaited.Load() {
+	for s.wantsAShard.Load() {
 		sh := claimFirstFree(*s.table.Load(), 0)
 		if sh == nil {
 			return
@@ -139,11 +141,11 @@ func (s *Shards[T]) handOver(sh *shard[T]) {
 	case w != nil:
 		sh.waiters.Remove(w)
 		sh.isAwaited.Store(sh.waiters.First() != nil)
-	case s.isAwaited.Load():
+	case s.wantsAShard.Load():
 		w = s.waiters.First()
 		s.waiters.Remove(w)
 		s.inTransit = true
-		s.isAwaited.Store(false)
+		s.wantsAShard.Store(false)
 	default:
 		atomic.StoreUint32(&sh.held, 0)
 		return

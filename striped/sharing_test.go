@@ -201,3 +201,36 @@ func TestCachesStayOpenOnlyForARequestAboveTheLimit(t *testing.T) {
 		testkit.Equal(t, "the caches were open", opened, wantOpen)
 	}
 }
+
+// A quota that is too full for caches stays cold however busy it is. Its calls should write only
+// the pool's cache line, and not the one before the padding, which every call reads.
+func TestFullQuotaWritesOnlyThePoolsLine(t *testing.T) {
+	q := NewQuota(1000)
+	q.TryAcquire(998)
+	readMostly := (*[unsafe.Offsetof(q.waiters)]byte)(unsafe.Pointer(q))
+	writes := 0
+	for range 100_000 {
+		before := *readMostly
+		q.TryAcquire(1)
+		q.Release(1)
+		if *readMostly != before {
+			writes++
+		}
+	}
+	testkit.Equal(t, "pairs of calls that wrote the read-mostly line", writes, 0)
+}
+
+// Every 64th call is a large one, which no cache could serve.
+func TestQuotaWithAPeriodicLargeRequestTurnsHot(t *testing.T) {
+	q := NewQuota(1 << 20)
+	i := 0
+	testkit.Heat(q, func() {
+		n := int64(1)
+		i++
+		if i%32 == 0 {
+			n = 1<<18 + 1
+		}
+		q.TryAcquire(n)
+		q.Release(n)
+	})
+}

@@ -30,7 +30,7 @@ func TestEditsKeepValuesInOneState(t *testing.T) {
 func TestPromisesHoldInEachState(t *testing.T) {
 	const packages = " . ./striped ./queue ./internal/export"
 	t.Run("cold", func(t *testing.T) {
-		const needCells = "Implementation|LaysOutTheRows|OneCacheLine|RefusalLeaves|CachesStayOpen|CellsBack|ExactlyOneCall|GateMisuse"
+		const needCells = "Implementation|LaysOutTheRows|OneCacheLine|RefusalLeaves|CachesStayOpen|CellsBack|ExactlyOneCall|GateMisuse|UseTheCells|PoolsLine"
 		run(t, command("go test -C .. -count=1 "+neverHot(t)+" -skip "+needCells+packages))
 	})
 	t.Run("hot", func(t *testing.T) {

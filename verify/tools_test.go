@@ -64,6 +64,11 @@ func TestRaceDetectorStillSeesUsersRaces(t *testing.T) {
 	}
 }
 
+// The first busy lock in a process starts a goroutine, from code that the detector does not see.
+func TestFirstBusyLockShowsNoRace(t *testing.T) {
+	run(t, command("go run -race ./testdata/firstbusy"))
+}
+
 // Hot writes must stay free of locked instructions, which XCHG with memory is too.
 func TestHotWritesTakeNoLock(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "hidden")

@@ -68,7 +68,8 @@ func (m *Meter) Count() bool {
 	return m.CountMany(Batch)
 }
 
-// CountMany is Count for a user that has counted a batch of writes or more by itself.
+// CountMany is Count for a user that has counted writes by itself. It starts a new batch,
+// and takes fewer writes than a batch for a whole one.
 //
 //go:norace
 func (m *Meter) CountMany(writes uint32) bool {
@@ -81,7 +82,8 @@ func (m *Meter) CountMany(writes uint32) bool {
 }
 
 // Stop records that writes should no longer go to the meter's word, and leaves no room in InBatch.
-// A racing count can undo it.
+// A racing writer can undo that, for one batch or until the word turns hot again. So its user must
+// still count any write that goes to the word.
 //
 //go:norace
 func (m *Meter) Stop() { *m = Meter{InBatch: Batch, opened: stopped} }

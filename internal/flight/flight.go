@@ -35,7 +35,7 @@ func (c *Counts) Record(event Event) (counted bool) {
 	if column != nil {
 		own := column.Find(atomiccounter.ProcID())
 		if own != nil && c.readers.Load() == 0 {
-			own[event%2].Add(1)
+			own[event%2].Add(1) // the % spares a bounds check
 			return true
 		}
 	}

@@ -56,3 +56,10 @@ func canSpin(spins int) bool
 //
 //go:linkname YieldToWoken runtime.goyield
 func YieldToWoken()
+
+// WithOrderShown calls f, for a caller that has called HideOrder once, as if it had not.
+func WithOrderShown(f func()) {
+	ShowOrder()
+	f()
+	HideOrder()
+}

@@ -46,13 +46,14 @@ func (d *Demand) Count(overlapped bool) (timeToLook bool) {
 //go:norace
 func (d *Demand) Forget() { *d = Demand{} }
 
-// ShouldOpen reports whether the cells would now pay. They may be open already, and too few.
+// ShouldOpen reports whether the cells would now pay. They may be open already, and too few. Once
+// the demand is enough, ShouldOpen uses it up, and starts the choice of a mode if there is none.
 //
 //go:norace
 func (c *Cells) ShouldOpen(d *Demand) bool {
 	procs := uint32(max(2, cell.RecentProcs()))
 	pays := d.overlaps >= overlapsPerCell*procs
-	if CurrentMode() != Locked {
+	if CurrentMode() != Locked { // it is plain, or may yet be
 		pays = d.overlaps >= overlapsPerBarrier+overlapsPerThread*procs || d.uses >= usesPerBarrier+usesPerThread*procs
 	}
 	if !pays {

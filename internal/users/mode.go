@@ -1,6 +1,10 @@
 package users
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/atomiccounter/atomiccounter/internal/rt"
+)
 
 // A Mode is a kind of column. The process has one mode, which decides the kind that it opens.
 type Mode uint8
@@ -26,12 +30,12 @@ func CurrentMode() Mode {
 // chooseMode reports whether the mode has been chosen. The first call starts that on a goroutine of
 // its own, since the kernel takes milliseconds to register a process for barriers.
 func chooseMode() (isChosen bool) {
-	if CurrentMode() >= Locked {
+	if m := CurrentMode(); m == Locked || m == Plain {
 		return true
 	}
 	isFirst := mode.CompareAndSwap(uint32(unchosen), uint32(choosing))
 	if isFirst {
-		go choose()
+		rt.WithOrderShown(func() { go choose() }) // it reads what the packages' initialisers wrote
 	}
 	return false
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/atomiccounter/atomiccounter"
 	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 	"github.com/atomiccounter/atomiccounter/internal/users"
 )
 
@@ -62,6 +63,8 @@ func awaitChoice() {
 	var cells users.Cells
 	var demand users.Demand
 	opens := false
+	rt.HideOrder() // as the real callers do, for the race detector to check the choice's goroutine
+	defer rt.ShowOrder()
 	testkit.HeatUntil(func() bool { return opens }, func() {
 		opens = opens || demand.Count(true) && cells.ShouldOpen(&demand)
 	})

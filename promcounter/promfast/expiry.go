@@ -2,6 +2,7 @@ package promfast
 
 import (
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
@@ -18,9 +19,9 @@ import (
 type expiry struct {
 	family any // a *family[M], in which an expired series finds its successor
 
-	mu      sync.Mutex // held for a whole sweep, which waits for no scraper
+	mu      sync.Mutex // held throughout expireIdle, which waits for no scraper
 	idle    time.Duration
-	watches []watch // from the last sweep; a stamped series's life has its place here
+	watches []watch // from the last collection; a stamped series's life has its place here
 }
 
 // A watch is what a collection saw when it stamped a series.
@@ -51,52 +52,51 @@ func (f *family[M]) expireAfter(idle time.Duration) {
 	x.idle = idle
 }
 
-// live removes the series that have been idle for too long, and returns the rest as sorted does.
-// Each collection starts with it, and reads the values afterwards.
-func (f *family[M]) live() []*entry[M] {
+// beginCollection removes the series that have been idle for too long, and returns the rest as
+// sorted does. The caller reads their values afterwards.
+func (f *family[M]) beginCollection() []*entry[M] {
 	if x := f.labels.expiry.Load(); x != nil {
-		f.sweep(x)
+		f.expireIdle(x)
 	}
 	return f.sorted()
 }
 
-func (f *family[M]) sweep(x *expiry) {
+// expireIdle leaves every remaining series unstamped, or stamped with a place in the new watches.
+func (f *family[M]) expireIdle(x *expiry) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	const notYet = -1 << 63
 	all := f.sorted()
 	watches := make([]watch, 0, len(all))
 	start := cell.Clock()
 	for _, e := range all {
 		series := any(e.Value.metric).(expirable)
 		state := e.Value.life.load()
-		w := watch{since: notYet}
-		if state&stamped != 0 {
+		wasWritten := state == unstamped
+		var w watch
+		if !wasWritten {
 			w = x.watches[state.place()]
-		}
-		if w.since != notYet && start-w.since >= x.idle {
-			if series.fingerprint() != w.fingerprint {
-				w.since = notYet
-			} else if mayExpire(series) {
+			isDue := start-w.since >= x.idle
+			wasWritten = isDue && series.fingerprint() != w.fingerprint
+			if isDue && !wasWritten && mayExpire(series) {
 				f.expire(e, state)
 				continue
 			}
 		}
 
-		isStamped := e.Value.life.change(state, stampedAt(len(watches)))
-		if !isStamped { // it has just been written
+		swapped := e.Value.life.change(state, stampedAt(len(watches)))
+		if !swapped { // a write has just cleared the old stamp
 			continue
 		}
-		if w.since == notYet {
-			w.fingerprint = series.fingerprint()
+		if wasWritten {
+			w = watch{since: undated, fingerprint: series.fingerprint()}
 		}
 		watches = append(watches, w)
 	}
 
-	// No series may have less than the whole idle time, however long this sweep took.
+	// New watches start now, so that each lasts the whole idle time however long this has taken.
 	end := cell.Clock()
 	for i := range watches {
-		if watches[i].since == notYet {
+		if watches[i].since == undated {
 			watches[i].since = end
 		}
 	}
@@ -105,6 +105,8 @@ func (f *family[M]) sweep(x *expiry) {
 	}
 	x.watches = watches
 }
+
+const undated time.Duration = math.MinInt64
 
 // mayExpire is false for a gauge that may be counting work in flight. Its next write could be a
 // Dec, which would take a new series below zero.
@@ -121,52 +123,8 @@ func (f *family[M]) expire(e *entry[M], state lifeState) {
 	hasExpired := !e.Removed() && e.Value.life.change(state, expired)
 	if hasExpired {
 		f.unlink(e.Hash(), e.Key)
+		cutLinkTo(e)
 	}
-}
-
-// successor returns the series that takes an expired one's writes, and makes it if need be. Once
-// the user has deleted that, both stay dead.
-func (s *series[M]) successor() M {
-	slot := &s.keptExtras().successor
-	next, _ := slot.Load().(*entry[M])
-	if next == nil || next.Value.life.hasExpired() {
-		next = s.current()
-		if next == nil {
-			next = s.family().insert(s.entry.Hash(), []byte(s.entry.Key))
-		}
-		slot.Store(next)
-	}
-	return next.Value.metric
-}
-
-// current returns the family's live series with s's labels, or nil.
-func (s *series[M]) current() *entry[M] {
-	e := s.family().series.FindHashed(s.entry.Hash(), s.entry.Key)
-	if e == nil || e.Value.life.hasExpired() {
-		return nil
-	}
-	return e
-}
-
-// family is for a series that has expired.
-func (s *series[M]) family() *family[M] {
-	return s.entry.Value.naming.labels.expiry.Load().family.(*family[M])
-}
-
-// Write implements prometheus.Metric. An expired series shows the one that its next write would
-// join, or else zero.
-func (s *series[M]) Write(out *dto.Metric) error {
-	shown := &s.entry
-	if shown.Value.life.hasExpired() {
-		shown, _ = s.keptExtras().successor.Load().(*entry[M])
-		if shown == nil || shown.Value.life.hasExpired() {
-			shown = s.current()
-		}
-		if shown == nil {
-			shown = s.family().newSeries(s.entry.Value.naming, []byte(s.entry.Key))
-		}
-	}
-	return any(shown.Value.metric).(expirable).writeOwn(out)
 }
 
 // A collected is a series as a collection found it. If another collection expires the series

@@ -20,10 +20,10 @@ func TestStalledWriteDelaysExpiry(t *testing.T) {
 
 func checkStalledWrite[M any](t *testing.T, f *family[M], land func()) {
 	f.expireAfter(time.Millisecond)
-	f.live()
+	f.beginCollection()
 	land()
 	for _, want := range []int{1, 0} {
 		time.Sleep(20 * time.Millisecond) // more than a tick of any clock
-		testkit.Equal(t, "series", len(f.live()), want)
+		testkit.Equal(t, "series", len(f.beginCollection()), want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -261,4 +262,54 @@ func TestExpiredSeriesReturnTheirMemory(t *testing.T) {
 		t.Errorf("%d of %d bytes are still held", left, held)
 	}
 	v.Reset() // keeps v alive until here
+}
+
+func TestNativeResetIsNotAWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		v := promfast.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "h", NativeHistogramBucketFactor: 1.1, NativeHistogramMaxBucketNumber: 4,
+			NativeHistogramMinResetDuration: 30 * time.Second,
+		}, []string{"pod"})
+		v.ExpireAfter(time.Minute)
+		for i := range 20 {
+			v.WithLabelValues("a").Observe(math.Ldexp(1, i))
+		}
+		expireAll(t, v)
+	})
+}
+
+func TestKeptChildDoesNotChainItsSuccessors(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		v := promfast.NewCounterVec(prometheus.CounterOpts{Name: "c"}, []string{"peer"})
+		v.ExpireAfter(time.Minute)
+		first := v.WithLabelValues("a")
+		before := testkit.LiveHeap()
+		for range 1000 {
+			c := v.WithLabelValues("a") // a job looks its child up, and counts when it ends
+			expireAll(t, v)
+			c.Inc()
+		}
+		expireAll(t, v)
+		if grown := testkit.LiveHeap() - before; grown > 100<<10 {
+			t.Errorf("one kept child holds %d bytes, with no live series", grown)
+		}
+		runtime.KeepAlive(first)
+	})
+}
+
+func TestKeptChildDoesNotUndoADeleteOfTheSeriesItShows(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		v := promfast.NewCounterVec(prometheus.CounterOpts{Name: "c"}, []string{"peer"})
+		v.ExpireAfter(time.Minute)
+		kept := v.WithLabelValues("a")
+		expireAll(t, v)
+		v.WithLabelValues("a").Add(7)
+		if testutil.ToFloat64(kept) != 7 || !v.DeleteLabelValues("a") {
+			t.Fatal("the kept child should show the new series")
+		}
+		kept.Inc()
+		if n := seriesAfter(0, v); n != 0 {
+			t.Errorf("%d series after a successful delete", n)
+		}
+	})
 }

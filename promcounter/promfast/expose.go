@@ -69,7 +69,7 @@ type exposition struct {
 
 // expose writes the family, unless it has no series. It holds no lock while the page is written.
 func (f *family[M]) expose(to *exposition) error {
-	all := f.live()
+	all := f.beginCollection()
 	if f.isLeftToClient() { // that has changed during this scrape, and the next will leave it to the client
 		all = slices.DeleteFunc(slices.Clone(all), isUnwritable)
 	}

@@ -16,7 +16,7 @@ import (
 type family[M any] struct {
 	series index.Index[string, member[M]] // by key
 
-	// sweeping is write-locked to remove many series, and read-locked to make or remove one, or to
+	// sweeping is write-locked to remove many series or expire one, and read-locked to make or remove one, or to
 	// list them. So whoever sees that a Reset has begun also sees it end.
 	sweeping sync.RWMutex
 
@@ -136,7 +136,7 @@ func (f *family[M]) sorted() []*entry[M] {
 }
 
 func (f *family[M]) collect(ch chan<- prometheus.Metric) {
-	all := f.live()
+	all := f.beginCollection()
 	f.labels.isLarge.Store(len(all) > fewSeries || f.labels.leftToClient.Load())
 	canExpire := f.labels.expiry.Load() != nil
 	for _, e := range all {

@@ -141,13 +141,14 @@ func (g *gauge) setBusy(v float64) {
 }
 
 // A Set is noted before its atomic store, and an add after its own. So an add that lands after a
-// racing Set is also noted after it, and plain stores will do.
+// racing Set is also noted after it. Plain stores will do for that, and are hidden from the race
+// detector. Writes to the busy part note nothing: it exists only while no Set has followed an add.
 
 //go:norace
 func (g *gauge) noteSet() {
 	if !g.entry.Value.wasSet {
 		g.entry.Value.wasSet = true
-		g.meter = cell.Meter{}
+		g.meter = cell.Meter{} // so that a gauge which is often set stays quiet
 	}
 }
 
@@ -188,7 +189,7 @@ func (g *gauge) read() float64 {
 	count := busy.counts.Read(func() { base = busy.base.load() })
 
 	// quiet comes last: an Inc that lands there late may have its Dec in the busy part.
-	return g.quiet.load() + (base + float64(count))
+	return (g.quiet.load() + base) + float64(count)
 }
 
 func (g *gauge) fingerprint() uint64 { return math.Float64bits(g.read()) }

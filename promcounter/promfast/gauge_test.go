@@ -116,3 +116,12 @@ func TestGaugeThatIsOftenSetStaysQuiet(t *testing.T) {
 	}
 	testkit.Equal(t, "it is hot", testkit.IsHot(g), false)
 }
+
+func TestBusyGaugeCountsAfterALargeAddIsUndone(t *testing.T) {
+	g := promfast.NewGauge(prometheus.GaugeOpts{Name: "g"})
+	g.Add(1e17)
+	heatGauge(g)
+	g.Sub(1e17)
+	g.Inc()
+	testkit.Equal(t, "the gauge", valueOf(g), 1)
+}

@@ -149,10 +149,10 @@ func (h *histogram) beginRead(to *reading) {
 
 var readings = sync.Pool{New: func() any { return new(reading) }}
 
-func (h *histogram) fingerprint() uint64 {
+func (h *classicHistogram) fingerprint() uint64 {
 	r := readings.Get().(*reading)
 	defer readings.Put(r)
-	h.entry.Value.metric.(readable).read(r)
+	h.read(r)
 	return r.Count
 }
 

@@ -28,7 +28,7 @@ func InstrumentHandlerCounter(counter *CounterVec, next http.Handler, opts ...pr
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		status := serve(next, w, r, by.code >= 0)
-		by.count(by.find(r, r, status), r)
+		by.count(by.find(r.Context(), r, status), r)
 	}
 }
 
@@ -53,7 +53,7 @@ func InstrumentHandlerDuration(obs prometheus.ObserverVec, next http.Handler, op
 	return func(w http.ResponseWriter, r *http.Request) {
 		start := cell.Clock()
 		status := serve(next, w, r, by.code >= 0)
-		by.observe(by.find(r, r, status), secondsSince(start), r)
+		by.observe(by.find(r.Context(), r, status), secondsSince(start), r)
 	}
 }
 
@@ -66,7 +66,7 @@ func InstrumentHandlerRequestSize(obs prometheus.ObserverVec, next http.Handler,
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		status := serve(next, w, r, by.code >= 0)
-		by.observe(by.find(r, r, status), float64(requestSize(r)), r)
+		by.observe(by.find(r.Context(), r, status), float64(requestSize(r)), r)
 	}
 }
 
@@ -80,7 +80,7 @@ func InstrumentHandlerResponseSize(obs prometheus.ObserverVec, next http.Handler
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		rec, recording := sharedRecorder(w)
 		next.ServeHTTP(recording, r)
-		by.observe(by.find(r, r, rec.status), float64(rec.written), r)
+		by.observe(by.find(r.Context(), r, rec.status), float64(rec.written), r)
 	})
 }
 
@@ -95,9 +95,9 @@ func InstrumentHandlerTimeToWriteHeader(obs prometheus.ObserverVec, next http.Ha
 		start := cell.Clock()
 		rec, recording := newRecorder(w) // not shared, or it would see what outer handlers write
 		rec.header = &headerWatch{sent: func(status int, at time.Duration) {
-			by.observe(by.find(r, r, status), (at - start).Seconds(), r)
+			by.observe(by.find(r.Context(), r, status), (at - start).Seconds(), r)
 		}}
-		defer rec.reportCopy()
+		defer rec.endWatch()
 		next.ServeHTTP(recording, r)
 	}
 }
@@ -117,7 +117,7 @@ func InstrumentRoundTripperCounter(counter *CounterVec, next http.RoundTripper, 
 	return func(r *http.Request) (*http.Response, error) {
 		response, err := next.RoundTrip(r)
 		if err == nil {
-			by.count(by.find(r, cmp.Or(response.Request, r), response.StatusCode), r)
+			by.count(by.find(cmp.Or(response.Request, r).Context(), r, response.StatusCode), r)
 		}
 		return response, err
 	}
@@ -134,7 +134,7 @@ func InstrumentRoundTripperDuration(obs prometheus.ObserverVec, next http.RoundT
 		start := cell.Clock()
 		response, err := next.RoundTrip(r)
 		if err == nil {
-			by.observe(by.find(r, cmp.Or(response.Request, r), response.StatusCode), secondsSince(start), r)
+			by.observe(by.find(cmp.Or(response.Request, r).Context(), r, response.StatusCode), secondsSince(start), r)
 		}
 		return response, err
 	}

@@ -31,6 +31,7 @@ type nativeHistogram struct {
 	zeroThreshold    float64    // as widened; a write needs only the shape's
 	lastReset        time.Time
 	resetIsScheduled bool
+	dropped          uint64 // the observations that resets have taken
 }
 
 func newNativeHistogram(n *naming, key []byte, s *shape) *entry[prometheus.Observer] {
@@ -107,6 +108,9 @@ func (h *nativeHistogram) mayReset() bool {
 
 // reset is for the holder of mu.
 func (h *nativeHistogram) reset() {
+	var content tally.NativeContent
+	h.counts.Read(&content)
+	h.dropped += content.Count
 	h.counts.Reset(h.shape.firstGrain())
 	h.zeroThreshold = h.shape.zeroThreshold
 	h.lastReset = time.Now()
@@ -191,4 +195,14 @@ func (h *nativeHistogram) read(to *reading) {
 	to.IsNative = true
 	to.Native = to.native.Sketch
 	to.ZeroThreshold = h.zeroThreshold
+}
+
+// fingerprint does not change with a reset, which is no write.
+func (h *nativeHistogram) fingerprint() uint64 {
+	r := readings.Get().(*reading)
+	defer readings.Put(r)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.counts.Read(&r.native)
+	return h.dropped + r.native.Count
 }

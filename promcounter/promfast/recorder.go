@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"syscall"
 	"time"
 
 	"github.com/atomiccounter/atomiccounter/internal/cell"
@@ -144,25 +145,64 @@ func (r *recorder) push(target string, opts *http.PushOptions) error {
 	return r.ResponseWriter.(http.Pusher).Push(target, opts)
 }
 
-// readFrom can tell only afterwards whether a status was sent: net/http sends none until it has a
-// byte. As in promhttp, the header's time is that of the call.
+// readFrom notes a 200 only once a byte has come, since net/http sends no header before that.
 func (r *recorder) readFrom(from io.Reader) (int64, error) {
-	if h := r.header; h != nil && !h.hasCopied {
-		h.firstCopyAt = cell.Clock()
-		h.hasCopied = true
+	if r.header != nil && r.status == 0 {
+		from = r.watchCopy(from)
 	}
 	n, err := r.ResponseWriter.(io.ReaderFrom).ReadFrom(from)
 	r.written += n
-	if n > 0 && r.status == 0 {
-		r.reportCopy()
-		r.status = http.StatusOK
+	inner, hasStatus := r.ResponseWriter.(interface{ Status() int })
+	if n > 0 || hasStatus && inner.Status() == http.StatusOK { // chi's writer sends it even so
+		r.noteCopy()
 	}
 	return n, err
 }
 
-// reportCopy tells the header's watch of the first copy, if there was one and no status followed.
-func (r *recorder) reportCopy() {
-	if h := r.header; h != nil && h.hasCopied && r.status == 0 {
-		h.sent(http.StatusOK, h.firstCopyAt)
+// noteCopy is noteBody for a copy. As in promhttp, the header's time is that of the first call.
+func (r *recorder) noteCopy() {
+	if r.status != 0 {
+		return
+	}
+	r.status = http.StatusOK
+	if r.header != nil {
+		r.header.sent(r.status, r.header.firstCopyAt)
+	}
+}
+
+// watchCopy returns a reader that notes its first byte, since a stream may last for hours. It leaves
+// a file or a connection as it is, for the kernel to copy.
+func (r *recorder) watchCopy(from io.Reader) io.Reader {
+	if !r.header.hasCopied {
+		r.header.firstCopyAt = cell.Clock()
+		r.header.hasCopied = true
+	}
+	source := from
+	if limited, ok := from.(*io.LimitedReader); ok {
+		source = limited.R
+	}
+	if _, isFile := source.(syscall.Conn); isFile {
+		return from
+	}
+	return watchedReader{from, r}
+}
+
+type watchedReader struct {
+	io.Reader
+	recorder *recorder
+}
+
+func (w watchedReader) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	if n > 0 {
+		w.recorder.noteCopy()
+	}
+	return n, err
+}
+
+// endWatch is for the end of the handler. An empty copy that no status has followed was a 200 after all.
+func (r *recorder) endWatch() {
+	if r.header.hasCopied {
+		r.noteCopy()
 	}
 }

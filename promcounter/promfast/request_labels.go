@@ -1,6 +1,7 @@
 package promfast
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"slices"
@@ -83,18 +84,15 @@ func newByRequest[M any](opts options, v *vector[M], with func(prometheus.Labels
 	return b
 }
 
-// find takes the labels from the context of the request that was answered. Only a round trip has
-// one that differs from r.
-func (b *byRequest[M]) find(r, answered *http.Request, status int) M {
-	slot := &b.kept[0]
+// find returns the series for r. ctx gives the labels that the options name.
+func (b *byRequest[M]) find(ctx context.Context, r *http.Request, status int) M {
+	var slot *atomic.Pointer[entry[M]]
 	switch {
-	case !b.canKeep || b.code >= 0 && status != 0 && status != http.StatusOK:
-		slot = nil
+	case !b.canKeep || b.code >= 0 && status != 0 && status != http.StatusOK: // nothing is kept
 	case b.method < 0 || r.Method == http.MethodGet:
+		slot = &b.kept[0]
 	case r.Method == http.MethodPost:
 		slot = &b.kept[1]
-	default:
-		slot = nil
 	}
 	if slot != nil {
 		if e := slot.Load(); e != nil && !e.Removed() {
@@ -111,7 +109,7 @@ func (b *byRequest[M]) find(r, answered *http.Request, status int) M {
 		values[b.method] = b.methodLabel(r.Method)
 	}
 	for _, label := range b.fromContext {
-		values[label.place] = label.value(answered.Context())
+		values[label.place] = label.value(ctx)
 	}
 	if b.vector == nil {
 		return b.withValues(values)

@@ -10,9 +10,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/atomiccounter/atomiccounter/internal/dev/testkit"
+	"github.com/atomiccounter/atomiccounter/promcounter/promfast"
 )
 
 // These servers have no TLS under HTTP/1.1, since only then does net/http's ReadFrom use the connection's.
@@ -99,5 +104,54 @@ func TestFlushReturnsItsError(t *testing.T) {
 		if <-result == nil {
 			t.Error("Flush returned nil past the write deadline")
 		}
+	})
+}
+
+type timeToHeader func(prometheus.ObserverVec, http.Handler, ...promhttp.Option) http.HandlerFunc
+
+// eachTimeToHeader compares what a scenario sees with promhttp's wrapper and with ours.
+func eachTimeToHeader(t *testing.T, scenario func(timeToHeader, *promfast.HistogramVec) string) {
+	run := func(wrap timeToHeader) string {
+		return scenario(wrap, promfast.NewHistogramVec(prometheus.HistogramOpts{Name: "h"}, []string{"code"}))
+	}
+	if want, got := run(promhttp.InstrumentHandlerTimeToWriteHeader), run(promfast.InstrumentHandlerTimeToWriteHeader); got != want {
+		t.Errorf("got %s; promhttp has %s", got, want)
+	}
+}
+
+func TestHeaderTimeIsRecordedWhileACopyStreams(t *testing.T) {
+	eachTimeToHeader(t, func(wrap timeToHeader, v *promfast.HistogramVec) string {
+		stream, feed := io.Pipe()
+		server := httptest.NewServer(wrap(v, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.Copy(w, stream) })))
+		defer server.Close()
+		defer feed.Close()
+		go feed.Write(make([]byte, 8192))
+		response, err := server.Client().Get(server.URL)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		return fmt.Sprintf("%d series once the caller has its header", testutil.CollectAndCount(v))
+	})
+}
+
+// An eagerCopier sends its header before a copy, as chi's writer does.
+type eagerCopier struct{ *httptest.ResponseRecorder }
+
+func (w eagerCopier) Status() int { return w.Code }
+
+func (w eagerCopier) ReadFrom(from io.Reader) (int64, error) {
+	w.WriteHeader(http.StatusOK)
+	return io.Copy(w.ResponseRecorder, from)
+}
+
+func TestHeaderTimeHasTheStatusThatARouterSentForACopy(t *testing.T) {
+	eachTimeToHeader(t, func(wrap timeToHeader, v *promfast.HistogramVec) string {
+		w := eagerCopier{httptest.NewRecorder()}
+		wrap(v, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			io.Copy(w, iotest.ErrReader(io.ErrUnexpectedEOF))
+			w.WriteHeader(http.StatusBadGateway)
+		}))(w, httptest.NewRequest("GET", "/", nil))
+		return fmt.Sprintf("sent %d, recorded 200: %v", w.Code, v.DeleteLabelValues("200"))
 	})
 }

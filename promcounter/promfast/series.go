@@ -24,19 +24,20 @@ type member[M any] struct {
 	metric  M
 	naming  *naming
 	created int64 // in Unix nanoseconds
-	extras  lazy[extras]
+	extras  lazy[extras[M]]
 	life    life
 	listed  bool // in the family's order; guarded by that
 	wasSet  bool // a gauge's, kept here because it fits in the padding
 }
 
 // extras are larger than all the rest of a series, and with our own registry they are seldom made.
-type extras struct {
+type extras[M any] struct {
 	// The client's data model needs these. Write makes them, and keeps them only in a large family.
 	labels  []*dto.LabelPair
 	created timestamppb.Timestamp
 
-	successor atomic.Value // an *entry[M], once the series has expired and been written
+	successor lazy[link[M]] // once the series has expired, and has found one
+	linkToIt  lazy[link[M]] // once it is another's successor
 }
 
 // init returns the series's entry.
@@ -57,25 +58,25 @@ func (s *series[M]) Collect(ch chan<- prometheus.Metric) {
 }
 
 // extras returns the series's extras, which it may not keep.
-func (s *series[M]) extras() *extras {
+func (s *series[M]) extras() *extras[M] {
 	m := &s.entry.Value
 	if m.extras.Load() != nil || m.naming.labels != nil && m.naming.labels.isLarge.Load() {
-		return s.keptExtras()
+		return keptExtrasOf(&s.entry)
 	}
-	return s.newExtras()
+	return newExtras(&s.entry)
 }
 
-func (s *series[M]) keptExtras() *extras {
-	slot := &s.entry.Value.extras
+func keptExtrasOf[M any](e *entry[M]) *extras[M] {
+	slot := &e.Value.extras
 	if kept := slot.Load(); kept != nil {
 		return kept
 	}
-	return slot.offer(s.newExtras())
+	return slot.offer(newExtras(e))
 }
 
-func (s *series[M]) newExtras() *extras {
-	m := &s.entry.Value
-	fresh := &extras{labels: m.naming.pairs(s.entry.Key)}
+func newExtras[M any](e *entry[M]) *extras[M] {
+	m := &e.Value
+	fresh := &extras[M]{labels: m.naming.pairs(e.Key)}
 	fresh.created.Seconds = m.created / 1e9
 	fresh.created.Nanos = int32(m.created % 1e9)
 	return fresh

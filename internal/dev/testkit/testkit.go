@@ -168,6 +168,36 @@ func Panics(t testing.TB, want string, f func()) {
 	f()
 }
 
+// OneExitTooMany calls exit once with no enter, while another goroutine calls both in turn. It
+// returns the number of calls that panicked.
+func OneExitTooMany(enter, exit func()) (panics int64) {
+	var count atomic.Int64
+	tryExit := func() {
+		defer func() {
+			if recover() != nil {
+				count.Add(1)
+			}
+		}()
+		exit()
+	}
+	var started atomic.Bool
+	Parallel(2, func(me int) {
+		if me == 0 {
+			for !started.Load() {
+				runtime.Gosched()
+			}
+			tryExit()
+			return
+		}
+		started.Store(true)
+		for range 200 {
+			enter()
+			tryExit()
+		}
+	})
+	return count.Load()
+}
+
 // Equal checks that got is want.
 func Equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()

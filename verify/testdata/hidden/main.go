@@ -62,6 +62,8 @@ func pairs() map[string]pair {
 	keyed.Add(0, 1)
 	window.Observe(1)
 	shards.Do(func(*int) {})
+	closed := new(striped.Gate)
+	closed.Close()
 	held.Lock()
 	read.RLock()
 	written.Lock()
@@ -84,6 +86,7 @@ func pairs() map[string]pair {
 		"Quota.waiter":   {func() { spent.Acquire(ctx, 1) }, func() { spent.Release(1) }, true},
 
 		"Gate.users":  {first: func() { gate.Enter(); gate.Leave() }, second: func() { gate.Enter(); gate.Close(); gate.Enter() }},
+		"Gate.closed": {first: func() { closed.Close() }, second: func() { closed.Enter(); closed.Wait(ctx) }},
 		"Gate.waiter": {func() { gate.Wait(ctx) }, func() { gate.Close() }, true},
 		"Shards":      {func() { shards.Do(func(*int) { select {} }) }, func() { shards.Do(func(*int) {}) }, true},
 
@@ -114,7 +117,7 @@ func main() {
 	runtime.GOMAXPROCS(1)
 	p := pairs()[os.Args[1]]
 	if os.Args[2] == "used" && !p.blocks {
-		for range 5000 {
+		for range 50_000 {
 			p.first()
 		}
 	}
