@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"strconv"
 	"testing"
 	"time"
 
@@ -22,7 +23,49 @@ type service struct {
 	page   http.Handler
 }
 
+// A middleware wraps the handler of one route.
+type middleware func(c client, m serviceMetrics, route string, handler http.Handler) http.Handler
+
+type serviceMetrics struct {
+	requests         counterVector
+	durations, sizes histogramVector
+}
+
+// clientsMiddleware is the three wrappers of promhttp or promfast.
+func clientsMiddleware(c client, m serviceMetrics, route string, handler http.Handler) http.Handler {
+	curry := prometheus.Labels{"route": route}
+	sized := c.sized(m.sizes.MustCurryWith(curry), handler)
+	return c.counted(m.requests, curry, c.timed(m.durations.MustCurryWith(curry), sized))
+}
+
+// ownMiddleware is what many services write for themselves: one wrapper, and three lookups by value.
+func ownMiddleware(_ client, m serviceMetrics, route string, handler http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		start := time.Now()
+		reply := &ownRecorder{ResponseWriter: w, status: http.StatusOK}
+		handler.ServeHTTP(reply, r)
+		values := []string{r.Method, route, strconv.Itoa(reply.status)}
+		m.requests.WithLabelValues(values...).Inc()
+		m.durations.WithLabelValues(values...).Observe(time.Since(start).Seconds())
+		m.sizes.WithLabelValues(values...).Observe(float64(reply.length))
+	})
+}
+
+type ownRecorder struct {
+	http.ResponseWriter
+	status, length int
+}
+
+func (r *ownRecorder) Write(p []byte) (int, error) {
+	r.length += len(p)
+	return r.ResponseWriter.Write(p)
+}
+
 func newService(c client, series int, handler http.Handler) *service {
+	return newServiceWith(clientsMiddleware, c, series, handler)
+}
+
+func newServiceWith(wrap middleware, c client, series int, handler http.Handler) *service {
 	sizeOpts := bothKinds
 	sizeOpts.Name = "response_bytes"
 	sizeOpts.Buckets = prometheus.ExponentialBuckets(100, 10, 6)
@@ -34,9 +77,7 @@ func newService(c client, series int, handler http.Handler) *service {
 
 	s := &service{page: c.handlerFor(registry, promhttp.HandlerOpts{EnableOpenMetrics: true})}
 	for _, route := range benchkit.Routes(series / 3) {
-		curry := prometheus.Labels{"route": route}
-		sized := c.sized(sizes.MustCurryWith(curry), handler)
-		s.routes = append(s.routes, c.counted(requests, curry, c.timed(durations.MustCurryWith(curry), sized)))
+		s.routes = append(s.routes, wrap(c, serviceMetrics{requests, durations, sizes}, route, handler))
 	}
 	return s
 }
@@ -102,31 +143,34 @@ func BenchmarkMiddleware(b *testing.B) {
 	compareAt(b, 64, "goroutines=2000/procs=64", 2000, impls...)
 }
 
-// BenchmarkBill gives what metrics add to a service of 10,000 series, for 100,000 requests and one
+// BenchmarkOverhead gives what metrics add to a service of 10,000 series, for 100,000 requests and one
 // scrape. With one P, the time that passes is the CPU time, the collector's included.
-func BenchmarkBill(b *testing.B) {
-	const series, requests = 10_000, 100_000
-	for _, format := range formats {
-		for _, c := range clients {
-			runAs(b, format.name+"/impl="+c.name, func(b *testing.B) {
-				testkit.SetProcs(b, 1)
-				before := testkit.LiveHeap()
-				s := newService(c, series, someReply)
-				s.serve(5 * requests)
-				scrape(s.page, format.accept)
-				bare := newBareService(series)
-				start := time.Now()
-				bare.serve(requests)
-				withoutMetrics := time.Since(start)
-
-				for b.Loop() {
-					s.serve(requests)
-					scrape(s.page, format.accept)
-				}
-				b.ReportMetric(float64(b.Elapsed())/float64(b.N)-float64(withoutMetrics), "ns/op")
-				b.ReportMetric(float64(testkit.LiveHeap()-before), "B/each")
-				runtime.KeepAlive(s)
-			})
+func BenchmarkOverhead(b *testing.B) {
+	for _, c := range clients {
+		for _, format := range formats {
+			runAs(b, format.name+"/impl="+c.name, func(b *testing.B) { measureOverhead(b, clientsMiddleware, c, format.accept) })
 		}
+		runAs(b, "own-middleware/impl="+c.name, func(b *testing.B) { measureOverhead(b, ownMiddleware, c, formats[1].accept) })
 	}
+}
+
+func measureOverhead(b *testing.B, wrap middleware, c client, accept string) {
+	const series, requests = 10_000, 100_000
+	testkit.SetProcs(b, 1)
+	before := testkit.LiveHeap()
+	s := newServiceWith(wrap, c, series, someReply)
+	s.serve(5 * requests)
+	scrape(s.page, accept)
+	bare := newBareService(series)
+	start := time.Now()
+	bare.serve(requests)
+	withoutMetrics := time.Since(start)
+
+	for b.Loop() {
+		s.serve(requests)
+		scrape(s.page, accept)
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N)-float64(withoutMetrics), "ns/op")
+	b.ReportMetric(float64(testkit.LiveHeap()-before), "B/each")
+	runtime.KeepAlive(s)
 }

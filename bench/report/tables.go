@@ -28,18 +28,20 @@ func (r row) in(unit string) row {
 }
 
 var peerNames = map[string]string{
-	"atomic":      "atomic",
-	"cas":         "atomic",
-	"mutex":       "mutex",
-	"sync":        "sync.Mutex",
-	"model-mhash": "M-hash model",
-	"victoria":    "VictoriaMetrics",
-	"prometheus":  "Prometheus",
-	"native":      "its own",
-	"hdr":         "HdrHistogram",
-	"rwmutex":     "sync.RWMutex",
-	"summary":     "Prometheus's Summary",
-	"treiber":     "textbook",
+	"atomic":           "atomic",
+	"cas":              "atomic",
+	"mutex":            "mutex",
+	"sync":             "sync.Mutex",
+	"model-mhash":      "M-hash model",
+	"victoria":         "VictoriaMetrics",
+	"prometheus":       "Prometheus",
+	"native":           "its own",
+	"hdr":              "HdrHistogram",
+	"rwmutex":          "sync.RWMutex",
+	"summary":          "Prometheus's Summary",
+	"locked":           "our locked cells",
+	"mutex-for-each-P": "mutexes",
+	"treiber":          "textbook",
 }
 
 // These are in the README too.
@@ -49,18 +51,19 @@ var (
 	local         = timeOf("`Local.Inc`, 16", "Add/goroutines=16", "atomic xsync").by("ours-local")
 	sketchAlone   = timeOf("`Sketch`, four decades, 1", "Sketch/values=four-decades/goroutines=1", "hdr victoria")
 	sketch        = timeOf("`Sketch`, four decades, 16", "Sketch/values=four-decades/goroutines=16", "hdr victoria")
-	vecAlone      = timeOf("`Get(k).Inc()`, 64 struct keys, 1", "Vec/struct/keys=64/goroutines=1", "xsync")
+	vecAlone      = timeOf("`Vec.Get(k).Inc()`, 64 struct keys, 1", "Vec/struct/keys=64/goroutines=1", "xsync")
 	promfastAlone = timeOf("`WithLabelValues(a, b, c).Inc()`, 10 series, 1", "Promfast/WithLabelValues.Inc/series=10/goroutines=1", "prometheus")
 	promfast      = timeOf("The same, 16", "Promfast/WithLabelValues.Inc/series=10/goroutines=16", "prometheus")
-	queue         = timeOf("8 to 8", "Queue/bytes=8/work=0s/8-to-8", "channel")
-	stackAlone    = timeOf("Push and pop, 1", "Stack/bytes=8/work=0s/goroutines=1", "mutex treiber")
-	stack         = timeOf("Push and pop, 16", "Stack/bytes=8/work=0s/goroutines=16", "mutex treiber")
-	mutexAlone    = timeOf("Lock and unlock, 1", "Mutex/goroutines=1", "sync")
-	mutex         = timeOf("Lock and unlock, 8", "Mutex/goroutines=8", "sync")
+	queue         = timeOf("`Queue`, 8 to 8", "Queue/bytes=8/work=0s/8-to-8", "channel")
+	stackAlone    = timeOf("`Stack`, push and pop, 1", "Stack/bytes=8/work=0s/goroutines=1", "mutex treiber")
+	stack         = timeOf("`Stack`, push and pop, 16", "Stack/bytes=8/work=0s/goroutines=16", "mutex treiber")
+	mutexAlone    = timeOf("`Mutex`, lock and unlock, 1", "Mutex/goroutines=1", "sync")
+	mutex         = timeOf("`Mutex`, lock and unlock, 8", "Mutex/goroutines=8", "sync")
 	readLockAlone = timeOf("`RLock` and `RUnlock`, 1", "RWMutex/write-every=0/goroutines=1", "rwmutex xsync")
 	readLock      = timeOf("`RLock` and `RUnlock`, 16", "RWMutex/write-every=0/goroutines=16", "rwmutex xsync")
-	bill          = timeOf("**The whole bill**, OpenMetrics", "Bill/OpenMetrics", "prometheus")
-	billHeap      = bytesOf("Its live heap", "Bill/OpenMetrics", "prometheus")
+	overhead      = timeOf("**Total overhead of metrics**, with promhttp's middleware", "Overhead/OpenMetrics", "prometheus")
+	ownOverhead   = timeOf("Total overhead of metrics, with the service's own middleware", "Overhead/own-middleware", "prometheus")
+	overheadHeap  = bytesOf("Its live heap", "Overhead/OpenMetrics", "prometheus")
 	quietCounter  = bytesOf("`Int64`, cold, 128 Ps", "Bytes/procs=128/Int64/cold", "xsync prometheus")
 	quietSketch   = bytesOf("`Sketch` in a `Vec`, 10 values, 192 Ps", "SeriesBytes/procs=192/native", "prometheus")
 	quietPromfast = bytesOf("`promfast` counter, three labels, 192 Ps", "PromfastBytes/procs=192/counter", "prometheus")
@@ -75,7 +78,6 @@ type table struct {
 var tables = []table{
 	{"Int64", []row{
 		addAlone, add,
-		timeOf("`Add`, 16, against a model", "Add/goroutines=16", "model-mhash model-pinstore"),
 		timeOf("`Add`, 16, generic tier", "Add/goroutines=16", "atomic xsync").by("ours-generic"),
 		timeOf("`Add`, 2,000, 64 Ps", "Add/goroutines=2000/procs=64", "atomic xsync"),
 		local,
@@ -94,21 +96,14 @@ var tables = []table{
 		timeOf("`Float64.Add`, 16", "Float64/Add/goroutines=16", "expvar prometheus"),
 		timeOf("`Float64.Add`, cold, 1", "ColdWrite/Float64/goroutines=1", "expvar"),
 		timeOf("The same, to one of a million", "ColdValues/Float64/values=1000000", "expvar"),
-		timeOf("`Max`, rising values, 1", "Max/values=rising/goroutines=1", "cas"),
 		timeOf("`Max`, rising values, 16", "Max/values=rising/goroutines=16", "cas"),
-		timeOf("`Max`, random values, 16", "Max/values=random/goroutines=16", "cas"),
-	}},
-	{"InFlight", []row{
 		timeOf("`InFlight`, `Inc` and `Dec`, 1", "InFlight/Inc+Dec/goroutines=1", "atomic xsync"),
 		timeOf("`InFlight`, `Inc` and `Dec`, 16", "InFlight/Inc+Dec/goroutines=16", "atomic xsync"),
 		timeOf("`InFlight.Inc`, cold, one of 1,000", "ColdValues/InFlight/values=1000", "atomic"),
 		timeOf("`Quota`, cold, one of 1,000", "ColdValues/Quota/values=1000", "cas"),
 		timeOf("`Quota`, acquire and release, 1", "Quota/free=10000/goroutines=1", "atomic"),
 		timeOf("`Quota`, acquire and release, 16", "Quota/free=10000/goroutines=16", "atomic"),
-		timeOf("`Quota`, a refusal between them, 2,000, 64 Ps", "Quota/refused=5000/goroutines=2000/procs=64", "atomic"),
-		timeOf("`Quota`, a refusal too, hogs, p99", "BusyCall/TryAcquire/p99/procs=2/hogs=16", "atomic"),
 		timeOf("`Quota.Acquire`, room to spare, 16", "Acquire/limit=10000/goroutines=16", "semaphore channel"),
-		timeOf("`Quota.Acquire`, a limit of 1, 16", "Acquire/limit=1/goroutines=16", "semaphore channel"),
 		timeOf("`Approx.Add`, 16", "Approx/Add/goroutines=16", "atomic xsync"),
 	}},
 	{"Histogram", []row{
@@ -118,25 +113,19 @@ var tables = []table{
 		sketchAlone, sketch,
 		timeOf("`Sketch`, twelve decades, 1", "Sketch/values=twelve-decades/goroutines=1", "hdr victoria"),
 		timeOf("`Window`, 16", "Window/Observe/goroutines=16", "summary"),
-	}},
-	{"Map", []row{
 		timeOf("`Map.Add`, 64 strings, 16", "Map/Add/keys=64/goroutines=16", "xsync expvar"),
-		timeOf("`Get(k).Inc()`, 64 strings, 1", "Vec/string/keys=64/goroutines=1", "xsync"),
 		vecAlone,
-		timeOf("`Get(k).Inc()`, 100,000 strings, 16", "Vec/string/keys=100000/goroutines=16", "xsync"),
+		timeOf("`Vec.Get(k).Inc()`, 100,000 strings, 16", "Vec/string/keys=100000/goroutines=16", "xsync"),
 	}},
 	{"promfast", []row{
 		promfastAlone, promfast,
 		timeOf("The same, 10,000 series, 1", "Promfast/WithLabelValues.Inc/series=10000/goroutines=1", "prometheus"),
-		timeOf("The same, 100,000 series, 1", "Promfast/WithLabelValues.Inc/series=100000/goroutines=1", "prometheus"),
 		timeOf("`Inc` on a kept child, 16", "Promfast/Inc/series=1/goroutines=16", "prometheus"),
 		timeOf("A gauge's `Inc` and `Dec`, 1", "Gauge/Inc+Dec/goroutines=1", "prometheus"),
 		timeOf("The same, 16", "Gauge/Inc+Dec/goroutines=16", "prometheus"),
-		timeOf("A gauge's `WithLabelValues(a, b).Set`, 1", "Promfast/Set/series=10/goroutines=1", "prometheus"),
+		timeOf("A gauge's `Set` and `Inc` in turn, 1", "Gauge/Set+Inc/goroutines=1", "prometheus"),
 		timeOf("`WithLabelValues(a, b).Observe`, both kinds of bucket, 1", "Promfast/both-kinds/series=10/goroutines=1", "prometheus"),
 		timeOf("The same, 16", "Promfast/both-kinds/series=10/goroutines=16", "prometheus"),
-		timeOf("`AddWithExemplar`, 1", "Promfast/AddWithExemplar/series=1/goroutines=1", "prometheus"),
-		timeOf("Making and deleting a counter, 1", "Promfast/counter-churn/series=10000/goroutines=1", "prometheus"),
 	}},
 	{"Service", []row{
 		timeOf("Three wrappers around an empty handler, 1", "Middleware/goroutines=1", "prometheus"),
@@ -149,9 +138,9 @@ var tables = []table{
 		timeOf("With our metrics too", "Page/protobuf/series=3000", "prometheus").by("ours-metrics"),
 		timeOf("With our registry too", "Page/protobuf/series=3000", "prometheus"),
 		timeOf("A registry, 20 gauges and a handler for each scrape", "SmallUse/registry-for-each-request", "prometheus"),
-		bill, billHeap,
+		overhead, overheadHeap,
+		ownOverhead,
 		timeOf("A request from wrk, over loopback", "Loopback/series=10000", "prometheus"),
-		timeOf("The same, with no metrics", "Loopback/series=10000", "").by("floor-none"),
 	}},
 	{"Exports", []row{
 		timeOf("`Gather` of `promfast` counters, in the client's registry", "PromfastGather/counter/series=10000", "prometheus"),
@@ -161,36 +150,29 @@ var tables = []table{
 	}},
 	{"Queue", []row{
 		queue,
-		timeOf("8 to 8, 100 ns of work", "Queue/bytes=8/work=100ns/8-to-8", "channel"),
-		timeOf("8 to 8, 1 µs of work", "Queue/bytes=8/work=1µs/8-to-8", "channel"),
-		timeOf("8 to 8, capacity 1", "Queue/bytes=8/work=0s/8-to-8/capacity=1", "channel"),
-		timeOf("8 to 8, hogs", "BusyQueue/8-to-8/capacity=1024/procs=2/hogs=16", "channel"),
-		timeOf("8 to 8, hogs, capacity 16", "BusyQueue/8-to-8/capacity=16/procs=2/hogs=16", "channel"),
-		timeOf("1,000 to 4, capacity 16", "BusyQueue/1000-to-4/capacity=16/procs=2/hogs=0", "channel"),
-		timeOf("64 on one `Producer`, 64 Ps", "BusyQueue/64-to-4/capacity=1024/one-producer/procs=64/hogs=0", "channel"),
-		timeOf("A burst starts 1,000 workers, 4 hogs", "Burst/workers/goroutines=1000/procs=2/hogs=4", "channel"),
-		timeOf("A burst starts 5,000 pushers, capacity 16, 4 hogs", "Burst/pushers/capacity=16/goroutines=5000/procs=2/hogs=4", "channel"),
-		timeOf("`TryPush` and `TryPop`, hogs, p99", "BusyCall/TryPush+TryPop/p99/procs=2/hogs=16", "channel"),
-	}},
-	{"Stack", []row{
+		timeOf("`Queue`, 8 to 8, 1 µs of work", "Queue/bytes=8/work=1µs/8-to-8", "channel"),
+		timeOf("`Queue`, 8 to 8, capacity 1", "Queue/bytes=8/work=0s/8-to-8/capacity=1", "channel"),
+		timeOf("`Queue`, 8 to 8, hogs, capacity 16", "BusyQueue/8-to-8/capacity=16/procs=2/hogs=16", "channel"),
+		timeOf("`Queue`, a burst starts 5,000 pushers, capacity 16, 4 hogs", "Burst/pushers/capacity=16/goroutines=5000/procs=2/hogs=4", "channel"),
 		stackAlone, stack,
-		timeOf("16, 100 ns of work", "Stack/bytes=8/work=100ns/goroutines=16", "mutex treiber"),
-		timeOf("16, 256-byte values", "Stack/bytes=256/work=0s/goroutines=16", "mutex treiber"),
-		timeOf("8, hogs", "BusyStack/goroutines=8/procs=2/hogs=16", "mutex"),
+		timeOf("`Stack`, 16, 100 ns of work", "Stack/bytes=8/work=100ns/goroutines=16", "mutex treiber"),
 	}},
 	{"Mutex", []row{
 		mutexAlone, mutex,
-		timeOf("8, p99.99 wait", "Mutex/goroutines=8", "sync").in("p99.99-ns/op"),
-		timeOf("8, 100 ns of work outside", "Mutex/goroutines=8/inside=0s/outside=100ns", "sync"),
+		timeOf("`Mutex`, 8, 100 ns of work outside", "Mutex/goroutines=8/inside=0s/outside=100ns", "sync"),
 		timeOf("`LockContext`, 8", "LockContext/goroutines=8", "channel semaphore"),
-		timeOf("`LockContext`, 64, 45 µs outside, after a 3 ms hold, 16 Ps", "BusyMutex/LockContext-after-a-long-hold/procs=16/hogs=0", "sync"),
-		timeOf("Cancelling one of 200,000 waiters, 64 Ps", "Cancel/waiters=200000/procs=64/hogs=0", "channel"),
-	}},
-	{"RWMutex", []row{
 		readLockAlone, readLock,
-		timeOf("The same, against the standard lock", "RWMutex/write-every=0/goroutines=16", "rwmutex"),
-		timeOf("16, one write in 1,000", "RWMutex/write-every=1000/goroutines=16", "rwmutex xsync"),
-		timeOf("16, one write in 10", "RWMutex/write-every=10/goroutines=16", "rwmutex xsync"),
+		timeOf("`RWMutex`, 16, one write in 1,000", "RWMutex/write-every=1000/goroutines=16", "rwmutex xsync"),
+		timeOf("`RWMutex`, 16, one write in 100", "RWMutex/write-every=100/goroutines=16", "rwmutex"),
+		timeOf("`RWMutex`, 16, one write in 10", "RWMutex/write-every=10/goroutines=16", "rwmutex xsync"),
+		timeOf("512 read locks, skewed keys, one write in 1,000, 1", "ShardedRWMutex/locks=512/goroutines=1", "rwmutex"),
+		timeOf("A writer's p99 wait, beside a reader", "WriterWait/p99", "rwmutex"),
+		timeOf("A read lock in plain cells, against locked ones, 16", "UserModes/RLock+RUnlock/goroutines=16", "locked").by("plain"),
+		timeOf("`Gate`, `Enter` and `Leave`, 1", "Gate/Enter+Leave/goroutines=1", "atomic"),
+		timeOf("The same, 16", "Gate/Enter+Leave/goroutines=16", "atomic"),
+		timeOf("`Shards.Do`, 1", "Shards/Do/goroutines=1", "mutex"),
+		timeOf("`Shards.Do`, 16", "Shards/Do/goroutines=16", "mutex"),
+		timeOf("The same, against a padded mutex for each P", "Shards/Do/goroutines=16", "mutex-for-each-P"),
 	}},
 	{"Memory", []row{
 		quietCounter,
@@ -198,9 +180,7 @@ var tables = []table{
 		bytesOf("`Histogram`, 11 bounds, cold, 128 Ps", "Bytes/procs=128/Histogram/cold", "prometheus"),
 		bytesOf("`Histogram`, 11 bounds, hot, 128 Ps", "Bytes/procs=128/Histogram/hot", "prometheus"),
 		quietSketch,
-		bytesOf("`Map` key, 64 Ps", "MapBytes/procs=64/key", "xsync expvar"),
 		quietPromfast,
-		bytesOf("50,000 tenants of four metrics, 500 busy, 128 Ps", "GatewayBytes/procs=128/looping=0", "prometheus"),
 	}},
 }
 
@@ -220,7 +200,8 @@ var headlines = []struct {
 	{label: "`Local.Inc`, a handle for each goroutine", alone: addAlone.by("ours-local"), contended: local, fixedMemory: "250 B a handle"},
 	{label: "`Sketch.Observe`, one sketch", alone: sketchAlone, contended: sketch, memory: quietSketch},
 	{label: "`promfast`: `WithLabelValues(a, b, c).Inc()`", alone: promfastAlone, contended: promfast, memory: quietPromfast},
-	{label: "`promfast`: a service's whole bill, for 100,000 requests and a scrape, on 1 P", contended: bill, memory: billHeap},
+	{label: "`promfast`: a service's total overhead of metrics, with promhttp's middleware, for 100,000 requests and a scrape, on 1 P", contended: overhead, memory: overheadHeap},
+	{label: "The same, with the service's own middleware", contended: ownOverhead, memory: bytesOf("", "Overhead/own-middleware", "prometheus")},
 	{label: "`RWMutex`: a read lock and an unlock", alone: readLockAlone, contended: readLock, fixedMemory: "96 B"},
 	{label: "`Queue`: a push and a pop; contended, 8 to 8", alone: timeOf("", "Queue/push-then-pop/goroutines=1", ""), contended: queue, fixedMemory: "12 kB, and values"},
 	{label: "`Stack`: a push and a pop", alone: stackAlone, contended: stack, fixedMemory: "1 kB for each P, and values"},

@@ -11,7 +11,6 @@ import (
 
 	"github.com/atomiccounter/atomiccounter/internal/cell"
 	"github.com/atomiccounter/atomiccounter/internal/flight"
-	"github.com/atomiccounter/atomiccounter/internal/pad"
 )
 
 // NewGauge is prometheus.NewGauge. Unlike promauto's, it does not register the gauge.
@@ -35,7 +34,7 @@ type gauge struct {
 
 type busyGauge struct {
 	counts flight.Counts // of Incs and Decs
-	_      pad.Line
+	_      [128]byte     // keeps base off the cache line that every Inc reads
 
 	// base takes Add and Sub, and whatever counts refuses. A program may pair Add(1) with Dec, or Inc
 	// with Sub(1), so a read must load it between the ends and the beginnings.
