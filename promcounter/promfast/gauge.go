@@ -152,7 +152,11 @@ func (g *gauge) noteSet() {
 }
 
 //go:norace
-func (g *gauge) noteAdd() { g.entry.Value.wasSet = false }
+func (g *gauge) noteAdd() {
+	if g.entry.Value.wasSet { // a needless store would take the cache line back from the next writer
+		g.entry.Value.wasSet = false
+	}
+}
 
 //go:norace
 func (g *gauge) lastWriteWasSet() bool { return g.entry.Value.wasSet && g.busy.Load() == nil }
