@@ -3,7 +3,7 @@ module github.com/atomiccounter/atomiccounter/otelcounter
 go 1.24.0
 
 require (
-	github.com/atomiccounter/atomiccounter v0.0.0-20270102150224-b67819468144
+	github.com/atomiccounter/atomiccounter v0.0.0-20270104160656-978f5f15ec42
 	go.opentelemetry.io/otel v1.38.0
 	go.opentelemetry.io/otel/metric v1.38.0
 	go.opentelemetry.io/otel/sdk v1.38.0

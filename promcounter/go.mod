@@ -7,7 +7,7 @@ require (
 	github.com/prometheus/client_golang v1.21.1
 	github.com/prometheus/client_model v0.6.1
 	github.com/prometheus/common v0.62.0
-	github.com/atomiccounter/atomiccounter v0.0.0-20270102150224-b67819468144
+	github.com/atomiccounter/atomiccounter v0.0.0-20270104160656-978f5f15ec42
 	google.golang.org/protobuf v1.36.1
 )
 
