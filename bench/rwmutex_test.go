@@ -140,7 +140,7 @@ func BenchmarkWriterWait(b *testing.B) {
 		rw   lock
 	}{{"ours", benchkit.Alone[mutex.RWMutex]()}, {"rwmutex", benchkit.Alone[sync.RWMutex]()}} {
 		runAs(b, "p99/impl="+im.name, func(b *testing.B) {
-			read := func() { im.rw.RLock(); im.rw.RUnlock() }
+			read := func() { im.rw.RLock(); defer im.rw.RUnlock() }
 			defer testkit.InBackground(func() { benchkit.Repeat(1000, read) })()
 			waits := make([]time.Duration, max(300, b.N))
 			for i := range waits {
