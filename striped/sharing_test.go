@@ -111,7 +111,7 @@ func TestNoTwoPsWriteOneCacheLine(t *testing.T) {
 		line    uintptr
 	}
 	owners := map[place]int{}
-	onEachP(func(p int) bool {
+	onEachP(t, func(p int) bool {
 		for name, subject := range subjects {
 			var lines []uintptr
 			stayed := true
@@ -142,14 +142,14 @@ func TestNoTwoPsWriteOneCacheLine(t *testing.T) {
 
 // onEachP calls visit on each P, one call at a time, until it returns true there.
 // Which Ps run is the scheduler's choice, so after a while most of them will do.
-func onEachP(visit func(p int) bool) {
+func onEachP(t *testing.T, visit func(p int) bool) {
 	procs := runtime.GOMAXPROCS(0)
 	var mu sync.Mutex
 	var count atomic.Int64
 	visited, start := make([]atomic.Bool, procs), time.Now()
 	enough := func() bool {
 		n := int(count.Load())
-		return n == procs || n > procs/2 && time.Since(start) > 5*time.Second
+		return n == procs || n > procs/2 && time.Since(start) > 5*time.Second || time.Since(start) > time.Minute
 	}
 	testkit.Parallel(procs, func(int) { // each keeps a P busy, so that all are used
 		for !enough() {
@@ -164,6 +164,9 @@ func onEachP(visit func(p int) bool) {
 			}
 		}
 	})
+	if n := int(count.Load()); n <= procs/2 {
+		t.Errorf("only %d of %d Ps ran in a minute", n, procs)
+	}
 }
 
 func TestRefusalLeavesTheCachesOpen(t *testing.T) {
