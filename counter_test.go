@@ -399,6 +399,7 @@ func TestNoAllocations(t *testing.T) {
 }
 
 func TestDroppedCountersAreFreed(t *testing.T) {
+	testkit.SkipUnderRace(t)
 	testkit.SetProcs(t, 32) // tall columns are a large enough share of the memory to show
 	testkit.Freed(t, func() any {
 		counters := make([]atomiccounter.Int64, 30_000)

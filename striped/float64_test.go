@@ -77,10 +77,17 @@ func TestFloat64ReadDoesNotStraddleASet(t *testing.T) {
 func TestFloat64GaugeStaysAccurate(t *testing.T) {
 	var f striped.Float64
 	heatFloat64(&f)
+	random := rand.New(rand.NewPCG(1, 2))
+	terms := make([]float64, 200_000)
+	for i := range terms {
+		terms[i] = 5e6 * random.Float64()
+	}
 	testkit.Parallel(2, func(goroutine int) {
-		random := rand.New(rand.NewPCG(1, 2))
-		for range 1_000_000 {
-			f.Add(float64(1-2*goroutine) * 1e6 * random.Float64())
+		for i, term := range terms {
+			if goroutine == 1 { // in the same order, the two cells' rounding errors would cancel
+				term = -terms[len(terms)-1-i]
+			}
+			f.Add(term)
 		}
 	})
 	if got := f.Read(); math.Abs(got) > 1e-9 {

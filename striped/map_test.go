@@ -21,6 +21,7 @@ type label struct {
 }
 
 func TestMapMatchesModel(t *testing.T) {
+	testkit.SkipUnderRace(t)
 	t.Run("string", func(t *testing.T) { testMap(t, strconv.Itoa) })
 	t.Run("int16", func(t *testing.T) { testMap(t, func(i int) int16 { return int16(-i) }) })
 	t.Run("uint64", func(t *testing.T) { testMap(t, func(i int) uint64 { return uint64(i) << 50 }) })

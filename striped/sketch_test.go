@@ -50,6 +50,7 @@ func heatSketch(sketch *striped.Sketch) {
 }
 
 func TestQuantilesAreWithinTheError(t *testing.T) {
+	testkit.SkipUnderRace(t)
 	testkit.SetProcs(t, 2) // with few Ps, a sketch soon pays for its cells
 	for name, next := range distributions {
 		for _, relativeError := range []float64{0.0013539, 0.011, 0.4} {

@@ -65,6 +65,7 @@ func TestWritersDoNotAllocate(t *testing.T) {
 }
 
 func TestDroppedValuesAreFreed(t *testing.T) {
+	testkit.SkipUnderRace(t)
 	testkit.SetProcs(t, 4)
 	for name, create := range writers {
 		if name == "Window" {

@@ -95,6 +95,7 @@ func TestSeriesLingersOnlyIfItCountedADeletedKey(t *testing.T) {
 }
 
 func TestStrangersAreBoundedAndStillCounted(t *testing.T) {
+	testkit.SkipUnderRace(t)
 	eachFlushed(t, func(t *testing.T, f flushed) {
 		e := f.export(Options{Linger: time.Minute})
 		const known, extra = -1, 100

@@ -130,6 +130,7 @@ var subjects = map[string]func(Options, seriesOf) subject{
 }
 
 func TestBackendCountsWhatWasAdded(t *testing.T) {
+	testkit.SkipUnderRace(t)
 	for name, create := range subjects {
 		for _, options := range []Options{{}, {Deltas: true}, {Limit: 3}, {Limit: 3, Deltas: true}, {ShowsIdleOverflow: true}} {
 			t.Run(fmt.Sprintf("%s/%+v", name, options), func(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/atomiccounter/atomiccounter/internal/rt"
 )
 
 // Parallel runs work(0) to work(n-1), each on a goroutine of its own. They
@@ -92,6 +94,14 @@ func CancelThenSupply(call func(context.Context) error, supply func()) error {
 func For(t testing.TB, d time.Duration, step func()) {
 	for start := time.Now(); time.Since(start) < d && !t.Failed(); {
 		step()
+	}
+}
+
+// SkipUnderRace is for a long test with one goroutine, in which the race detector could find nothing.
+func SkipUnderRace(t *testing.T) {
+	t.Helper()
+	if rt.Race {
+		t.Skip("it has one goroutine, and runs without -race")
 	}
 }
 
