@@ -92,7 +92,7 @@ func addThroughCall(word *atomic.Int64, n int64) { word.Add(n) }
 
 // BenchmarkTable lets the counters turn hot if their rate earns it, as in a program that has run for a while.
 func BenchmarkTable(b *testing.B) {
-	for _, size := range []int{1000, 16_384, 65_536, 262_144, 1 << 20, 4 << 20} {
+	for _, size := range sizes(1000, 16_384, 65_536, 262_144, 1 << 20, 4 << 20) {
 		ours := scattered("ours", size, func(table []ourEntry, n int) {
 			benchkit.Scatter(n, size, seed(), func(i int) { table[i].hits.Add(1) })
 		})
@@ -149,7 +149,7 @@ func BenchmarkColdInt64(b *testing.B) {
 // BenchmarkColdValues writes at random to many values of each type. At 256 Ps a value needs 16,000
 // writes a second or more to turn hot, and a new set of values replaces the old before any has had that many.
 func BenchmarkColdValues(b *testing.B) {
-	for _, size := range []int{1000, 1_000_000} {
+	for _, size := range sizes(1000, 1_000_000) {
 		at := func(row string, impls ...impl) { compareAt(b, 256, fmt.Sprint(row, "/values=", size), 1, impls...) }
 		at("Float64",
 			keptCold("ours", size, zero, func(v []*striped.Float64, n int) { benchkit.Scatter(n, size, seed(), func(i int) { v[i].Add(0.1) }) }),

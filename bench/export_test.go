@@ -94,7 +94,7 @@ func scraper(collector prometheus.Collector) func() {
 }
 
 func BenchmarkScrape(b *testing.B) {
-	for _, size := range []int{10, 10_000, 100_000} {
+	for _, size := range sizes(10, 10_000, 100_000) {
 		ours := func() *striped.Map[string] { return filled(new(striped.Map[string]), benchkit.Routes(size)) }
 		compare(b, fmt.Sprint("Prometheus/series=", size), 1,
 			timing("ours", func() func() { return scraper(ourCollector(ours())) }),

@@ -96,6 +96,14 @@ func share(n, goroutines int, run loop) {
 	})
 }
 
+// sizes returns its arguments, or with -short only the first. CI only checks that benchmarks run.
+func sizes(all ...int) []int {
+	if testing.Short() {
+		return all[:1]
+	}
+	return all
+}
+
 // seed is a starting point for a loop that picks at random.
 var seed = rand.Uint32
 

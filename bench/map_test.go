@@ -130,7 +130,7 @@ func BenchmarkMapBytes(b *testing.B) {
 
 // BenchmarkMapAll times uses of All that stop early.
 func BenchmarkMapAll(b *testing.B) {
-	for _, size := range []int{1000, 1_000_000} {
+	for _, size := range sizes(1000, 1_000_000) {
 		compare(b, fmt.Sprint("first-key/keys=", size), 1, timing("ours", func() func() {
 			m := filled(new(striped.Map[string]), benchkit.Routes(size))
 			return func() { m.All()(func(string, int64) bool { return false }) }

@@ -195,7 +195,7 @@ func BenchmarkPromfast(b *testing.B) {
 		at := func(row string, impls []impl) {
 			compare(b, fmt.Sprintf("%s/goroutines=%d", row, goroutines), goroutines, impls...)
 		}
-		for _, size := range []int{10, 10_000, 100_000, 1_000_000} {
+		for _, size := range sizes(10, 10_000, 100_000, 1_000_000) {
 			at(fmt.Sprint("WithLabelValues.Inc/series=", size), incrementing(size))
 		}
 		at("long-values/series=1000", incrementingBy(1000, 3, strings.Repeat("/long", 40)))

@@ -95,7 +95,7 @@ func BenchmarkWindowBytes(b *testing.B) {
 // process's largest heap and stacks over what the windows hold in the end, and the most goroutines.
 func BenchmarkPoller(b *testing.B) {
 	const span = 6 * time.Second
-	for _, count := range []int{50_000, 500_000} {
+	for _, count := range sizes(50_000, 500_000) {
 		for _, polls := range []int{1, 10} {
 			runUntiered(b, fmt.Sprintf("windows=%d/polls=%d/impl=ours", count, polls), func(b *testing.B) {
 				before := testkit.LiveHeap()
