@@ -92,7 +92,7 @@ func addThroughCall(word *atomic.Int64, n int64) { word.Add(n) }
 
 // BenchmarkTable lets the counters turn hot if their rate earns it, as in a program that has run for a while.
 func BenchmarkTable(b *testing.B) {
-	for _, size := range sizes(1000, 16_384, 65_536, 262_144, 1 << 20, 4 << 20) {
+	for _, size := range sizes(1000, 16_384, 65_536, 262_144, 1<<20, 4<<20) {
 		ours := scattered("ours", size, func(table []ourEntry, n int) {
 			benchkit.Scatter(n, size, seed(), func(i int) { table[i].hits.Add(1) })
 		})
