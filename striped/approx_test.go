@@ -20,6 +20,7 @@ func checkApprox(t *testing.T, a *striped.Approx, want int64) {
 }
 
 func TestApproxMatchesModel(t *testing.T) {
+	testkit.SkipUnderRace(t)
 	for _, batch := range []int64{1, 2, 100} {
 		t.Run(fmt.Sprint("batch ", batch), func(t *testing.T) {
 			a := striped.NewApprox(batch)

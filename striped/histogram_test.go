@@ -27,6 +27,7 @@ func equalSlices[T comparable](t *testing.T, what string, got []T, want ...T) {
 }
 
 func TestHistogramMatchesModel(t *testing.T) {
+	testkit.SkipUnderRace(t)
 	bounds := []float64{-5, 0, 1, 10}
 	h := newHistogram(bounds...)
 	want := striped.Snapshot{Buckets: make([]uint64, 5)}

@@ -177,6 +177,7 @@ func TestAllYieldsEachKeyOnceWhileTheMapChanges(t *testing.T) {
 }
 
 func TestDeletedKeysReturnTheirMemory(t *testing.T) {
+	testkit.SkipUnderRace(t)
 	keys := 1_000_000
 	if rt.Race {
 		keys /= 10

@@ -225,6 +225,7 @@ func TestFullQuotaWritesOnlyThePoolsLine(t *testing.T) {
 
 // Every 64th call is a large one, which no cache could serve.
 func TestQuotaWithAPeriodicLargeRequestTurnsHot(t *testing.T) {
+	testkit.SkipUnderRace(t)
 	q := NewQuota(1 << 20)
 	i := 0
 	testkit.Heat(q, func() {

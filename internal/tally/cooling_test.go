@@ -96,7 +96,11 @@ var subjects = map[string]func() subject{
 // then one turns hot again before its cooling has ended, or GOMAXPROCS rises.
 func TestNothingIsLostInCooling(t *testing.T) {
 	needsCooling(t)
-	const values, rounds = 40, 60
+	const values = 40
+	rounds := 60
+	if rt.Race { // each round takes ten times as long
+		rounds = 20
+	}
 	for name, create := range subjects {
 		t.Run(name, func(t *testing.T) {
 			testkit.SetProcs(t, 2)

@@ -29,7 +29,7 @@ func isAlone(t *testing.T) bool {
 		return true
 	}
 	child := exec.Command(os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
-	child.Env = append(os.Environ(), variable+"=1")
+	child.Env = append(os.Environ(), variable+"=1", "GORACE=atexit_sleep_ms=0")
 	output, err := child.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
