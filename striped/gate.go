@@ -31,7 +31,6 @@ type Gate struct {
 
 	mu        sync.Mutex // held to open or close the cells; guards the rest
 	waiters   wait.List[struct{}]
-	isClosed  bool
 	isDrained bool // closed and empty
 }
 
@@ -44,6 +43,9 @@ const (
 )
 
 const leaveTooMany = "striped: Gate: more calls of Leave than of Enter and Share"
+
+// isClosed is for the holder of mu, under which Close seals the word.
+func (g *Gate) isClosed() bool { return users.IsSealed(g.word.Load()) }
 
 // The race detector sees no order in a Gate but through these two addresses.
 func (g *Gate) departures() *atomic.Int64 { return &g.remaining }
@@ -118,7 +120,7 @@ func (g *Gate) considerCells() {
 		return
 	}
 	defer g.mu.Unlock()
-	if g.isClosed || g.cells.AreEnough() {
+	if g.isClosed() || g.cells.AreEnough() {
 		return
 	}
 	change := g.cells.Close() * oneUser // they are open if GOMAXPROCS has risen past them
@@ -196,10 +198,9 @@ func (g *Gate) Close() (last bool) {
 func (g *Gate) close() (last bool) {
 	g.mu.Lock() // a second Close waits here, until no cell admits
 	defer g.mu.Unlock()
-	if g.isClosed {
+	if g.isClosed() {
 		return false
 	}
-	g.isClosed = true
 	rt.WithOrderShown(func() {
 		rt.Release(g.departures())
 		rt.Release(g.closing())

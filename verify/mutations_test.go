@@ -241,7 +241,7 @@ var mutations = []mutation{
 	{"a plain add is never busy", "internal/users/plain_amd64.s", "MOVL $0x00000001, userCell_busy+0(DI)\n\tCMPQ DX, Cells_open+0(AX)\n\tJNE  closed", "CMPQ DX, Cells_open+0(AX)\nJNE closed\nMOVL $1000, CX\nspin:\nPAUSE\nDECL CX\nJNE spin", "TakenOrRefused$"},
 	{"a plain add does not look again", "internal/users/plain_amd64.s", "JNE  closed", "", "TakenOrRefused$"},
 	{"nothing replaces a refused barrier", "internal/users/plain.go", "runtime.ReadMemStats(new(runtime.MemStats))", "_ = runtime.GC", "RefusesLater"},
-	{"a gate's cells open after its Close", "striped/gate.go", "g.isClosed || g.cells.AreEnough()", "g.cells.AreEnough()", "DoNotOpenAfterClose"},
+	{"a gate's cells open after its Close", "striped/gate.go", "g.isClosed() || g.cells.AreEnough()", "g.cells.AreEnough()", "DoNotOpenAfterClose"},
 	{"a gate seals its word before the bias", "striped/gate.go", "g.remaining.Store(closingBias)\n\tword := g.word.Swap(users.Sealed)", "word := g.word.Swap(users.Sealed)\nwait.Pause(200_000)\ng.remaining.Store(closingBias)", "hang:ExactlyOneCall"},
 	{"a gate shows the detector no Leave", "striped/gate.go", "rt.Release(g.departures())\n\t\trt.HideOrder()", "rt.HideOrder()", "LeaveHappensBefore -race ./striped"},
 	{"a shard is claimed with a store", "striped/shards.go", "return atomic.CompareAndSwapUint32(&sh.held, 0, 1)", "atomic.StoreUint32(&sh.held, 1); return true", "ShardsLoseNoWrite"},

@@ -29,8 +29,7 @@ type byRequest[M any] struct {
 
 	// kept has the series for a GET and for a POST that succeed. With many routes, a lookup's
 	// cache misses would cost more than all the rest of a request's metrics.
-	kept    [2]atomic.Pointer[index.Entry[string, member[M]]]
-	canKeep bool
+	kept [2]atomic.Pointer[index.Entry[string, member[M]]]
 }
 
 type contextLabel struct {
@@ -80,7 +79,6 @@ func newByRequest[M any](opts options, v *vector[M], with func(prometheus.Labels
 		}
 	}
 	b.labels = nil // a service may have thousands of wrappers
-	b.canKeep = v != nil && b.fromContext == nil
 	return b
 }
 
@@ -88,7 +86,7 @@ func newByRequest[M any](opts options, v *vector[M], with func(prometheus.Labels
 func (b *byRequest[M]) find(ctx context.Context, r *http.Request, status int) M {
 	var slot *atomic.Pointer[entry[M]]
 	switch {
-	case !b.canKeep || b.code >= 0 && status != 0 && status != http.StatusOK: // nothing is kept
+	case b.vector == nil || b.fromContext != nil || b.code >= 0 && status != 0 && status != http.StatusOK: // nothing is kept
 	case b.method < 0 || r.Method == http.MethodGet:
 		slot = &b.kept[0]
 	case r.Method == http.MethodPost:
